@@ -1,0 +1,1 @@
+//! Counters and timers for hot paths.
