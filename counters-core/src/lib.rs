@@ -1,1 +1,5 @@
 //! Counters and timers for hot paths.
+
+pub mod snapshot;
+
+pub use snapshot::{Clock, Histogram, Kind, Role, Snapshot, TimerStats, Timing};

@@ -1,0 +1,230 @@
+//! The call tree. It is a flat list, parents first, so that nothing here recurses.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::timer::{error_of_change, error_of_sum};
+use super::{Catalog, RowId, Snapshot, Tally};
+
+/// One path of nested timers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Node {
+    /// An earlier index.
+    pub(crate) parent: Option<u32>,
+    /// `None` for the top-level node under which paths past the cap are merged.
+    pub(crate) timer: Option<RowId>,
+    /// `None` if calls were sampled, and so counted per timer and not per path.
+    pub(crate) calls: Option<u64>,
+    pub(crate) self_ns: u64,
+    pub(crate) error_ns: Option<u64>,
+}
+
+/// A node of the call tree, as [`Snapshot::tree`] lists it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frame<'a> {
+    /// The timer's name, or [`Frame::MERGED`].
+    pub name: &'a str,
+    /// The parent's position in the list.
+    pub parent: Option<usize>,
+    /// How many ancestors it has.
+    pub depth: usize,
+    /// Finished calls on this path. `None` if they were sampled, and so counted only per timer.
+    pub calls: Option<u64>,
+    /// Time outside its children.
+    pub self_time: Duration,
+    /// Time with its children.
+    pub total_time: Duration,
+    /// Half the width of the self time's 95% interval, if it was sampled.
+    pub self_error: Option<Duration>,
+}
+
+impl Frame<'_> {
+    /// The name of the top-level frame that holds the paths past the tree's cap.
+    pub const MERGED: &'static str = "(merged paths)";
+}
+
+impl Snapshot {
+    /// The call tree, depth first, with the largest of siblings first.
+    ///
+    /// A recursive call is folded onto its open ancestor.
+    pub fn tree(&self) -> Vec<Frame<'_>> {
+        let catalog = &self.parts.catalog;
+        let (nodes, totals) = ranked(&self.parts.all.tree, catalog);
+        let mut frames: Vec<Frame<'_>> = Vec::with_capacity(nodes.len());
+        for (node, total_ns) in nodes.iter().zip(totals) {
+            let parent = node.parent();
+            frames.push(Frame {
+                name: node.name(catalog),
+                parent,
+                depth: parent.map_or(0, |parent| frames[parent].depth + 1),
+                calls: node.calls,
+                self_time: Duration::from_nanos(node.self_ns),
+                total_time: Duration::from_nanos(total_ns),
+                self_error: node.error_ns.map(Duration::from_nanos),
+            });
+        }
+        frames
+    }
+
+    /// Whether the call tree reached its cap, so that some paths were merged.
+    pub fn has_merged_paths(&self) -> bool {
+        self.parts.all.tree.iter().any(|node| node.timer.is_none())
+    }
+}
+
+impl Node {
+    fn parent(&self) -> Option<usize> {
+        self.parent.map(|parent| parent as usize)
+    }
+
+    fn name<'a>(&self, catalog: &'a Catalog) -> &'a str {
+        self.timer
+            .map_or(Frame::MERGED, |timer| catalog.name(timer))
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.calls = self
+            .calls
+            .zip(other.calls)
+            .map(|(a, b)| a.saturating_add(b));
+        self.self_ns.add(&other.self_ns);
+        self.error_ns = self
+            .error_ns
+            .into_iter()
+            .chain(other.error_ns)
+            .reduce(error_of_sum);
+    }
+
+    fn subtract(&mut self, earlier: &Self) {
+        self.calls = self
+            .calls
+            .zip(earlier.calls)
+            .map(|(now, before)| now.since(&before));
+        self.self_ns = self.self_ns.since(&earlier.self_ns);
+        self.error_ns = match (self.error_ns, earlier.error_ns) {
+            (now, before) if now == before => None,
+            (Some(now), Some(before)) => Some(error_of_change(now, before)),
+            (now, _) => now,
+        };
+    }
+}
+
+/// A tree under construction, with one node per path.
+struct Paths {
+    nodes: Vec<Node>,
+    positions: HashMap<(Option<u32>, Option<RowId>), u32>,
+}
+
+impl Paths {
+    fn new(tree: &[Node]) -> Self {
+        let mut paths = Self {
+            nodes: Vec::with_capacity(tree.len()),
+            positions: HashMap::with_capacity(tree.len()),
+        };
+        paths.add(tree);
+        paths
+    }
+
+    fn add(&mut self, tree: &[Node]) {
+        let mut moved: Vec<u32> = Vec::with_capacity(tree.len());
+        for node in tree {
+            let parent = node.parent().map(|parent| moved[parent]);
+            let next = self.nodes.len() as u32;
+            let at = *self.positions.entry((parent, node.timer)).or_insert(next);
+            match self.nodes.get_mut(at as usize) {
+                Some(known) => known.add(node),
+                None => self.nodes.push(Node { parent, ..*node }),
+            }
+            moved.push(at);
+        }
+    }
+}
+
+pub(super) fn merge(ours: &[Node], theirs: &[Node]) -> Vec<Node> {
+    let mut paths = Paths::new(ours);
+    paths.add(theirs);
+    paths.nodes
+}
+
+pub(super) fn since(now: &[Node], earlier: &[Node]) -> Vec<Node> {
+    let Paths {
+        mut nodes,
+        positions,
+    } = Paths::new(now);
+    let earlier = Paths::new(earlier).nodes;
+    let mut moved: Vec<Option<u32>> = Vec::with_capacity(earlier.len());
+    for before in &earlier {
+        let at = match before.parent().map(|parent| moved[parent]) {
+            Some(None) => None,
+            parent => positions.get(&(parent.flatten(), before.timer)).copied(),
+        };
+        if let Some(at) = at {
+            nodes[at as usize].subtract(before);
+        }
+        moved.push(at);
+    }
+    pruned(&nodes, |node| {
+        node.self_ns > 0 || node.calls.is_some_and(|calls| calls > 0)
+    })
+}
+
+/// The nodes that are `wanted`, and their ancestors.
+pub(super) fn pruned(nodes: &[Node], wanted: impl Fn(&Node) -> bool) -> Vec<Node> {
+    let mut keep: Vec<bool> = nodes.iter().map(wanted).collect();
+    for (at, node) in nodes.iter().enumerate().rev() {
+        if let Some(parent) = node.parent() {
+            keep[parent] |= keep[at];
+        }
+    }
+    select(nodes, (0..nodes.len()).filter(|&at| keep[at]))
+}
+
+/// The tree depth first, with siblings by total time and then by name; and those total times.
+pub(super) fn ranked(tree: &[Node], catalog: &Catalog) -> (Vec<Node>, Vec<u64>) {
+    let nodes = Paths::new(tree).nodes;
+    let mut totals: Vec<u64> = nodes.iter().map(|node| node.self_ns).collect();
+    for (at, node) in nodes.iter().enumerate().rev() {
+        if let Some(parent) = node.parent() {
+            totals[parent] = totals[parent].saturating_add(totals[at]);
+        }
+    }
+
+    let mut by_parent = Vec::from_iter(0..nodes.len());
+    by_parent.sort_by_key(|&at| {
+        (
+            nodes[at].parent,
+            Reverse(totals[at]),
+            nodes[at].name(catalog),
+        )
+    });
+    let children = |parent: Option<usize>| {
+        let first = by_parent.partition_point(|&at| nodes[at].parent() < parent);
+        let end = by_parent.partition_point(|&at| nodes[at].parent() <= parent);
+        by_parent[first..end].iter().rev().copied()
+    };
+    let mut order = Vec::with_capacity(nodes.len());
+    let mut pending = Vec::from_iter(children(None));
+    while let Some(at) = pending.pop() {
+        order.push(at);
+        pending.extend(children(Some(at)));
+    }
+    (
+        select(&nodes, order.iter().copied()),
+        order.iter().map(|&at| totals[at]).collect(),
+    )
+}
+
+/// The nodes at `order`, which lists each one's parent before it.
+fn select(nodes: &[Node], order: impl Iterator<Item = usize>) -> Vec<Node> {
+    let mut moved = vec![0; nodes.len()];
+    let place = |(from, to): (usize, u32)| {
+        moved[from] = to;
+        Node {
+            parent: nodes[from].parent().map(|parent| moved[parent]),
+            ..nodes[from]
+        }
+    };
+    order.zip(0..).map(place).collect()
+}
