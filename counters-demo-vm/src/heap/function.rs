@@ -1,0 +1,90 @@
+//! Things that can be called, and the variables that they capture.
+
+use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use super::{Access, Array, Gc, ShapeId, Value};
+use crate::bytecode::Chunk;
+
+/// A chunk, with what the VM has learnt by running it. It lives as long as the VM.
+pub struct Function {
+    pub chunk: Arc<Chunk>,
+    /// The chunk's arity, one load nearer to a caller.
+    pub arity: u8,
+    /// One for each of the chunk's sites.
+    pub caches: Box<[InlineCache]>,
+}
+
+impl Function {
+    pub fn new(chunk: Chunk) -> Self {
+        let caches = chunk.sites.iter().map(|_| InlineCache::default()).collect();
+        Self {
+            arity: chunk.arity,
+            chunk: Arc::new(chunk),
+            caches,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.chunk.name.as_deref().unwrap_or("script")
+    }
+}
+
+/// What a property site did for the shape that it saw last.
+///
+/// The collector ignores caches. An entry is used only for a live object of its shape, and such
+/// an object keeps alive all that the entry points to.
+#[derive(Default)]
+pub struct InlineCache {
+    pub entry: Cell<Option<(ShapeId, Access)>>,
+    /// The first few entries, for the JIT.
+    pub history: RefCell<Vec<(ShapeId, Access)>>,
+}
+
+pub struct Closure {
+    pub function: Gc<Function>,
+    pub upvalues: Array<Gc<Upvalue>>,
+}
+
+/// A captured variable.
+pub struct Upvalue {
+    /// A stack slot while the variable is in scope, and `closed` afterwards.
+    pub(crate) location: Cell<NonNull<Cell<Value>>>,
+    closed: Cell<Value>,
+}
+
+impl Upvalue {
+    /// # Safety
+    /// `slot` must stay in place for as long as the upvalue is used.
+    pub unsafe fn open(slot: &Cell<Value>) -> Self {
+        Self {
+            location: Cell::new(slot.into()),
+            closed: Cell::new(Value::NIL),
+        }
+    }
+
+    pub fn variable(&self) -> &Cell<Value> {
+        // SAFETY: this is the slot that `open` was given or our own field, and objects never move.
+        unsafe { self.location.get().as_ref() }
+    }
+}
+
+impl Gc<Upvalue> {
+    /// Moves the variable off the stack.
+    pub fn close(self) {
+        self.closed.set(self.variable().get());
+        self.location.set(NonNull::from(&self.closed));
+    }
+}
+
+pub struct BoundMethod {
+    pub receiver: Value,
+    pub method: Gc<Closure>,
+}
+
+/// A built-in function. None takes arguments.
+pub struct Native {
+    pub name: &'static str,
+    pub call: fn() -> Value,
+}

@@ -1,0 +1,126 @@
+//! Values, objects, and a mark-and-sweep collector.
+
+mod array;
+mod class;
+mod function;
+mod mark;
+mod pool;
+mod value;
+
+pub use array::Array;
+pub use class::{Access, Class, Instance, Shape, ShapeId};
+pub use function::{BoundMethod, Closure, Function, Native, Upvalue};
+pub use mark::Marker;
+use mark::Trace;
+pub use pool::Gc;
+use pool::Pool;
+pub use value::Value;
+
+/// The heap may reach this size before its first collection, and after any other.
+const MIN_THRESHOLD: usize = 1 << 20;
+
+/// A Lox string.
+pub struct Text(pub Box<str>);
+
+/// A type of object that the heap has a pool for.
+pub trait Object: Trace + Sized {
+    fn pool(pools: &mut Pools) -> &mut Pool<Self>;
+}
+
+macro_rules! pools {
+    ($($field:ident: $object:ident,)*) => {
+        #[derive(Default)]
+        pub struct Pools {
+            $($field: Pool<$object>,)*
+        }
+
+        impl Pools {
+            /// # Safety
+            /// As for [`Pool::sweep`].
+            unsafe fn sweep(&mut self) -> usize {
+                // SAFETY: the caller's promise covers every pool.
+                unsafe { [$(self.$field.sweep()),*].iter().sum() }
+            }
+        }
+
+        $(impl Object for $object {
+            fn pool(pools: &mut Pools) -> &mut Pool<Self> {
+                &mut pools.$field
+            }
+        })*
+    };
+}
+
+pools! {
+    texts: Text,
+    functions: Function,
+    closures: Closure,
+    upvalues: Upvalue,
+    bound_methods: BoundMethod,
+    natives: Native,
+    classes: Class,
+    shapes: Shape,
+    instances: Instance,
+}
+
+pub struct Heap {
+    pools: Pools,
+    bytes: usize,
+    threshold: usize,
+    stress: bool,
+    next_shape_id: ShapeId,
+}
+
+impl Heap {
+    /// With `stress`, the heap always wants a collection.
+    pub fn new(stress: bool) -> Self {
+        let threshold = if stress { 0 } else { MIN_THRESHOLD };
+        Self {
+            pools: Pools::default(),
+            bytes: 0,
+            threshold,
+            stress,
+            next_shape_id: ShapeId::MIN,
+        }
+    }
+
+    /// Never collects, so an instruction can hold on to several new objects.
+    #[inline]
+    pub fn alloc<T: Object>(&mut self, object: T) -> Gc<T> {
+        self.charge(size_of::<T>() + object.extra_bytes());
+        T::pool(&mut self.pools).alloc(object)
+    }
+
+    fn charge(&mut self, bytes: usize) {
+        self.bytes += bytes;
+    }
+
+    fn new_shape_id(&mut self) -> ShapeId {
+        let id = self.next_shape_id;
+        self.next_shape_id = id.saturating_add(1);
+        id
+    }
+
+    pub fn wants_collection(&self) -> bool {
+        self.bytes >= self.threshold
+    }
+
+    /// Frees every object that the roots cannot reach.
+    ///
+    /// # Safety
+    /// `mark_roots` must lead to every object that will be used again.
+    pub unsafe fn collect(&mut self, mark_roots: impl FnOnce(&mut Marker)) {
+        let mut marker = Marker::default();
+        mark_roots(&mut marker);
+        let root_bytes = marker.values_seen() * size_of::<Value>();
+        self.bytes = marker.finish();
+        // SAFETY: the caller says that whatever is unmarked is dead.
+        let swept_bytes = unsafe { self.pools.sweep() };
+        if !self.stress {
+            // Allow allocation in proportion to the work just done, to keep collection linear.
+            self.threshold = MIN_THRESHOLD
+                .max(2 * self.bytes + root_bytes)
+                .max(self.bytes + swept_bytes / 2);
+        }
+    }
+}

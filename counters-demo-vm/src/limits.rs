@@ -1,0 +1,16 @@
+//! Every limit that a Lox program can run into.
+
+/// Parameters of a function, and arguments of a call.
+pub const MAX_ARITY: usize = 255;
+/// Local variables in scope in one function, counting the slot of the callee or `this`.
+pub const MAX_LOCALS: usize = 256;
+/// Variables of enclosing functions that one function uses.
+pub const MAX_UPVALUES: usize = 256;
+/// Statements and expressions inside one another. The compiler recurses this deep.
+pub const MAX_NESTING: usize = 1_000;
+/// Bytes of source. This keeps every index into a program within 32 bits.
+pub const MAX_SOURCE_BYTES: usize = 256 << 20;
+/// Bytes in a string.
+pub const MAX_STRING_BYTES: usize = 1 << 30;
+/// Locals and temporaries of all unfinished calls: over 10,000 calls with 256 locals each.
+pub const STACK_SLOTS: usize = 3_000_000;

@@ -1,0 +1,85 @@
+//! The command line.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::{fmt, fs};
+
+use counters_demo_vm::{Error, Options, run};
+
+const USAGE: &str = "\
+Usage: counters-demo-vm [OPTIONS] FILE.lox
+
+Options:
+  --gc-stress        Collect garbage before every allocation
+  -h, --help         Print this help";
+
+/// The codes of `sysexits.h`, as the book's interpreters use them.
+#[derive(Clone, Copy)]
+enum Failure {
+    Usage = 64,
+    Compile = 65,
+    Runtime = 70,
+    Io = 74,
+}
+
+enum Command {
+    Help,
+    Run(PathBuf, Options),
+}
+
+fn main() -> ExitCode {
+    let result = match parse_arguments() {
+        Err(error) => return fail(Failure::Usage, format_args!("{error}\n\n{USAGE}")),
+        Ok(Command::Help) => writeln!(io::stdout(), "{USAGE}").map_err(Error::Output),
+        Ok(Command::Run(path, options)) => match fs::read_to_string(&path) {
+            Ok(source) => run(&path.to_string_lossy(), &source, &options, &mut stdout()),
+            Err(error) => {
+                return fail(
+                    Failure::Io,
+                    format_args!("Could not open file {path:?}: {error}"),
+                );
+            }
+        },
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error @ Error::Output(_)) => fail(Failure::Io, error),
+        Err(error @ Error::Compile(_)) => fail(Failure::Compile, error),
+        Err(error @ Error::Runtime(_)) => fail(Failure::Runtime, error),
+    }
+}
+
+fn parse_arguments() -> Result<Command, lexopt::Error> {
+    use lexopt::prelude::*;
+
+    let mut options = Options::default();
+    let mut path = None;
+    let mut parser = lexopt::Parser::from_env();
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Long("gc-stress") => options.gc_stress = true,
+            Short('h') | Long("help") => return Ok(Command::Help),
+            Value(value) if path.is_none() => path = Some(value.into()),
+            _ => return Err(argument.unexpected()),
+        }
+    }
+    Ok(Command::Run(path.ok_or("no file to run")?, options))
+}
+
+/// A terminal sees each line at once; a file or a pipe gets larger writes.
+fn stdout() -> Box<dyn Write> {
+    let stdout = io::stdout().lock();
+    if stdout.is_terminal() {
+        Box::new(stdout)
+    } else {
+        Box::new(BufWriter::new(stdout))
+    }
+}
+
+fn fail(failure: Failure, message: impl fmt::Display) -> ExitCode {
+    // With stderr gone too, the exit code is all that is left to say it with.
+    let _ = writeln!(BufWriter::new(io::stderr()), "{message}");
+    ExitCode::from(failure as u8)
+}

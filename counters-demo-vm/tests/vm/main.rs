@@ -1,0 +1,6 @@
+//! The VM's tests, in one binary so that Cranelift is linked once.
+
+mod cases;
+mod cli;
+mod limits;
+mod support;
