@@ -1,0 +1,55 @@
+//! The model to tokens. Nothing here can fail.
+//!
+//! Every path is absolute. Locals are hygienic; items cannot be, so their names start with
+//! `__counters` or `__COUNTERS`, and they live in blocks of their own.
+
+pub mod enums;
+pub mod functions;
+mod futures;
+mod group;
+pub mod sites;
+pub mod twins;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Ident, Path};
+
+use crate::grammar::Kind;
+
+/// Spells the runtime's names for one kind of entry.
+struct Runtime<'a> {
+    root: &'a Path,
+    private: TokenStream,
+    kind: Kind,
+}
+
+impl<'a> Runtime<'a> {
+    fn new(root: &'a Path, kind: Kind) -> Self {
+        Self {
+            root,
+            private: quote!(#root::__private),
+            kind,
+        }
+    }
+
+    fn kind_name(&self) -> Ident {
+        format_ident!("{}", format!("{:?}", self.kind))
+    }
+
+    /// The trait that the derive implements for the runtime.
+    fn declared(&self) -> TokenStream {
+        let (private, kind) = (&self.private, self.kind_name());
+        quote!(#private::Declared<#private::kind::#kind>)
+    }
+
+    /// The trait that users call, and its derive.
+    fn public_trait(&self) -> TokenStream {
+        let (root, name) = (self.root, format_ident!("{}", self.kind.derive()));
+        quote!(#root::#name)
+    }
+}
+
+/// A local variable that the user's code cannot see.
+fn local(name: &str) -> Ident {
+    format_ident!("__counters_{name}", span = Span::mixed_site())
+}

@@ -1,0 +1,88 @@
+//! Each macro as parse, validate and emit, on tokens that tests can make too.
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{format_ident, quote};
+use syn::parse::Parser;
+use syn::{Item, Result};
+
+use crate::errors::Errors;
+use crate::grammar::Kind;
+use crate::parse::{Forwarded, repeated};
+use crate::{emit, validate};
+
+pub fn derive(kind: Kind, input: TokenStream) -> TokenStream {
+    with_errors(|errors| {
+        let model = validate::enums::validate(syn::parse2(input)?, kind, errors);
+        Ok(emit::enums::emit(&model))
+    })
+}
+
+pub fn attribute(kind: Kind, args: TokenStream, item: TokenStream) -> TokenStream {
+    with_errors(|errors| {
+        let planned = validate::functions::validate(kind, args, item, errors);
+        Ok(emit::functions::emit(planned))
+    })
+}
+
+pub fn site(input: TokenStream) -> TokenStream {
+    with_errors(|_| {
+        Ok(emit::sites::emit(&validate::sites::validate(syn::parse2(
+            input,
+        )?)?))
+    })
+}
+
+pub fn enums(input: TokenStream) -> TokenStream {
+    with_errors(|errors| {
+        let Forwarded { kind, root, tokens } = syn::parse2(input)?;
+        let expand = |item: Item| match &item {
+            Item::Enum(item) => {
+                let twins = validate::twins::validate(item, kind, errors);
+                emit::twins::emit(item, &twins, kind, &root)
+            }
+            other => {
+                let name = kind.attribute();
+                errors.at(
+                    other,
+                    format!(
+                        "`{name}s!` declares enums: write `enum`, with one variant for each {name}"
+                    ),
+                );
+                quote!(#other)
+            }
+        };
+        Ok(repeated.parse2(tokens)?.into_iter().map(expand).collect())
+    })
+}
+
+/// Appends the version of the package being compiled to a static's name, and imports it under the
+/// name that it had.
+pub fn versioned(item: TokenStream) -> TokenStream {
+    with_errors(|_| {
+        // linkme's statics have no initialiser, so syn would not parse this.
+        let mut tokens: Vec<_> = item.into_iter().collect();
+        let is_keyword = |token: &_| matches!(token, TokenTree::Ident(word) if word == "static");
+        let name = tokens
+            .iter_mut()
+            .skip_while(|token| !is_keyword(token))
+            .nth(1);
+        let Some(TokenTree::Ident(name)) = name else {
+            return Err(syn::Error::new(Span::call_site(), "expected a static"));
+        };
+        let version =
+            std::env::var("CARGO_PKG_VERSION").unwrap_or_else(|_| env!("CARGO_PKG_VERSION").into());
+        let suffix = version
+            .to_uppercase()
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let versioned = format_ident!("{name}_{suffix}");
+        let alias = std::mem::replace(name, versioned.clone());
+        Ok(quote!(#(#tokens)* pub use #versioned as #alias;))
+    })
+}
+
+fn with_errors(expand: impl FnOnce(&mut Errors) -> Result<TokenStream>) -> TokenStream {
+    let mut errors = Errors::default();
+    let output = expand(&mut errors);
+    let output = errors.check(output);
+    quote!(#errors #output)
+}
