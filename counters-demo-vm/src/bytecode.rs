@@ -178,6 +178,23 @@ impl Op {
         }
     }
 
+    /// The registers that an arithmetic instruction or a comparison wants numbers in.
+    pub fn numeric_operands(self) -> impl Iterator<Item = Reg> {
+        let operands = match self {
+            Op::Negate { src, .. } => Some([src, src]),
+            Op::Add(op)
+            | Op::Subtract(op)
+            | Op::Multiply(op)
+            | Op::Divide(op)
+            | Op::Less(op)
+            | Op::LessEqual(op)
+            | Op::Greater(op)
+            | Op::GreaterEqual(op) => Some([op.left, op.right]),
+            _ => None,
+        };
+        operands.into_iter().flatten()
+    }
+
     /// The target of a forward jump.
     pub fn target_mut(&mut self) -> Option<&mut u32> {
         match self {
@@ -226,6 +243,20 @@ pub struct Chunk {
     pub captures: Vec<Capture>,
     /// Whether an inner function captures one of this function's locals.
     pub has_captured_locals: bool,
+}
+
+impl Chunk {
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or("script")
+    }
+
+    /// The name for profiles, such as `Point.length`.
+    pub fn full_name(&self) -> String {
+        match &self.class {
+            Some(class) => format!("{class}.{}", self.name()),
+            None => self.name().to_owned(),
+        }
+    }
 }
 
 /// A compiled source file.

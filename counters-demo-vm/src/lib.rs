@@ -9,27 +9,45 @@
 //! # Ok::<(), counters_demo_vm::Error>(())
 //! ```
 
-#[expect(dead_code, reason = "the JIT reads source columns")]
+#[expect(dead_code, reason = "the cache profiler reads source columns")]
 mod bytecode;
 mod compiler;
-#[expect(dead_code, reason = "the JIT uses the encoding")]
 mod heap;
+mod jit;
 mod limits;
-#[expect(dead_code, reason = "the JIT checks the stack limit")]
 mod vm;
 
 use std::fmt;
 use std::io::{self, Write};
+use std::num::NonZeroU32;
 
 pub use compiler::CompileError;
 pub use vm::RuntimeError;
 use vm::{Stack, Vm};
 
 /// How to run a program.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Options {
+    /// Compile hot functions to machine code.
+    pub jit: bool,
+    /// Compile on the calling thread, so that every run compiles at the same points.
+    pub jit_sync: bool,
+    /// The calls and loop iterations that make a function hot.
+    pub jit_threshold: NonZeroU32,
     /// Collect garbage before every allocation.
     pub gc_stress: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let jit_threshold = const { NonZeroU32::new(1_000).unwrap() };
+        Self {
+            jit: true,
+            jit_sync: false,
+            jit_threshold,
+            gc_stress: false,
+        }
+    }
 }
 
 /// Why a program did not run to its end.
@@ -67,8 +85,12 @@ pub fn run(
     options: &Options,
     output: &mut dyn Write,
 ) -> Result<(), Error> {
-    let _ = path;
     let program = compiler::compile(source).map_err(Error::Compile)?;
-    let result = Stack::with(|stack| Vm::new(program, options, stack, output).run());
+    let result = Stack::with(|stack| Vm::new(path, program, options, stack, output).run());
     result.and(output.flush().map_err(Error::Output))
+}
+
+/// Looks for mistakes in `source` without running it.
+pub fn check(source: &str) -> Result<(), Vec<CompileError>> {
+    compiler::compile(source).map(drop)
 }

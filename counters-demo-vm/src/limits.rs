@@ -14,3 +14,7 @@ pub const MAX_SOURCE_BYTES: usize = 256 << 20;
 pub const MAX_STRING_BYTES: usize = 1 << 30;
 /// Locals and temporaries of all unfinished calls: over 10,000 calls with 256 locals each.
 pub const STACK_SLOTS: usize = 3_000_000;
+/// A function with more instructions than this is only interpreted.
+pub const MAX_JIT_INSTRUCTIONS: usize = 20_000;
+/// A function that still exits after this many compilations is only interpreted from then on.
+pub const MAX_COMPILATIONS: u32 = 32;

@@ -11,6 +11,9 @@ const USAGE: &str = "\
 Usage: counters-demo-vm [OPTIONS] FILE.lox
 
 Options:
+  --no-jit           Only interpret
+  --jit-sync         Compile on the calling thread
+  --jit-threshold N  Compile a function after N calls and loop iterations (default: 1000)
   --gc-stress        Collect garbage before every allocation
   -h, --help         Print this help";
 
@@ -59,6 +62,14 @@ fn parse_arguments() -> Result<Command, lexopt::Error> {
     let mut parser = lexopt::Parser::from_env();
     while let Some(argument) = parser.next()? {
         match argument {
+            Long("no-jit") => options.jit = false,
+            Long("jit-sync") => options.jit_sync = true,
+            Long("jit-threshold") => {
+                let threshold = parser.value()?.parse();
+                options.jit_threshold = threshold.map_err(|error| {
+                    format!("--jit-threshold takes a whole number from 1: {error}")
+                })?;
+            }
             Long("gc-stress") => options.gc_stress = true,
             Short('h') | Long("help") => return Ok(Command::Help),
             Value(value) if path.is_none() => path = Some(value.into()),

@@ -1,6 +1,6 @@
 //! Classes, instances, and the hidden classes that say where an instance keeps its fields.
 
-use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
 use std::num::NonZeroU64;
 use std::rc::Rc;
 
@@ -16,7 +16,7 @@ pub struct Class {
     pub(super) superclass: Cell<Option<Gc<Class>>>,
     pub(super) methods: RefCell<FxHashMap<Symbol, Gc<Closure>>>,
     initializer: Cell<Option<Gc<Closure>>>,
-    empty_shape: OnceCell<Gc<Shape>>,
+    pub(crate) empty_shape: Cell<Option<Gc<Shape>>>,
 }
 
 impl Class {
@@ -26,11 +26,11 @@ impl Class {
             superclass: Cell::default(),
             methods: RefCell::default(),
             initializer: Cell::default(),
-            empty_shape: OnceCell::new(),
+            empty_shape: Cell::default(),
         });
         class
             .empty_shape
-            .get_or_init(|| Shape::create(heap, class, Rc::default(), 0));
+            .set(Some(Shape::create(heap, class, Rc::default(), 0)));
         class
     }
 
@@ -55,8 +55,7 @@ impl Class {
 
     /// The shape of a new instance.
     pub fn empty_shape(&self) -> Gc<Shape> {
-        *self
-            .empty_shape
+        self.empty_shape
             .get()
             .expect("set when the class was created")
     }

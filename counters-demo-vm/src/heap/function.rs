@@ -6,28 +6,29 @@ use std::sync::Arc;
 
 use super::{Access, Array, Gc, ShapeId, Value};
 use crate::bytecode::Chunk;
+use crate::jit::Tier;
 
 /// A chunk, with what the VM has learnt by running it. It lives as long as the VM.
 pub struct Function {
+    /// The index of the chunk in the program.
+    pub index: usize,
     pub chunk: Arc<Chunk>,
     /// The chunk's arity, one load nearer to a caller.
     pub arity: u8,
     /// One for each of the chunk's sites.
     pub caches: Box<[InlineCache]>,
+    pub tier: Tier,
 }
 
 impl Function {
-    pub fn new(chunk: Chunk) -> Self {
-        let caches = chunk.sites.iter().map(|_| InlineCache::default()).collect();
+    pub fn new(index: usize, chunk: Chunk, has_jit: bool) -> Self {
         Self {
+            index,
             arity: chunk.arity,
+            caches: chunk.sites.iter().map(|_| InlineCache::default()).collect(),
+            tier: Tier::new(&chunk, has_jit),
             chunk: Arc::new(chunk),
-            caches,
         }
-    }
-
-    pub fn name(&self) -> &str {
-        self.chunk.name.as_deref().unwrap_or("script")
     }
 }
 

@@ -14,7 +14,7 @@ pub use mark::Marker;
 use mark::Trace;
 pub use pool::Gc;
 use pool::Pool;
-pub use value::Value;
+pub use value::{Tag, Value};
 
 /// The heap may reach this size before its first collection, and after any other.
 const MIN_THRESHOLD: usize = 1 << 20;

@@ -46,10 +46,9 @@ macro_rules! tagged {
 tagged!(Text, Closure, Instance, Class, BoundMethod, Native);
 
 impl Value {
-    /// The lowest bit pattern that is not a number. `FALSE` and `TRUE` follow it, in that order.
+    /// The lowest bit pattern that is not a number. False and true follow it, in that order.
     pub const NIL: Self = Self(Tag::Singleton.bits());
     pub const FALSE: Self = Self(Self::NIL.0 + 1);
-    pub const TRUE: Self = Self(Self::NIL.0 + 2);
     /// The absence of a value, as in a global that is not yet defined. Programs never see it.
     pub const ABSENT: Self = Self(Self::NIL.0 + 3);
 
@@ -129,7 +128,7 @@ impl fmt::Display for Value {
         } else if let Some(text) = self.as_object::<Text>() {
             f.write_str(&text.0)
         } else if let Some(closure) = self.as_object::<Closure>() {
-            write!(f, "<fn {}>", closure.function.name())
+            write!(f, "<fn {}>", closure.function.chunk.name())
         } else if let Some(bound) = self.as_object::<BoundMethod>() {
             Self::from(bound.method).fmt(f)
         } else if let Some(class) = self.as_object::<Class>() {

@@ -5,10 +5,16 @@ use std::cell::Cell;
 use super::{Fault, Frame, Registers, Vm};
 use crate::bytecode::{Binary, Op, Reg, Symbol};
 use crate::heap::{Closure, Value};
+use crate::jit;
 
 impl<'s> Vm<'s> {
     /// Runs to the end of the program. After a fault, `frame` is at the failed instruction.
-    pub(super) fn interpret(&mut self, frame: &mut Frame<'s>) -> Result<(), Fault> {
+    ///
+    /// Without `OBSERVED`, the loop neither counts instructions nor feeds the JIT.
+    pub(super) fn interpret<const OBSERVED: bool>(
+        &mut self,
+        frame: &mut Frame<'s>,
+    ) -> Result<(), Fault> {
         loop {
             let Frame {
                 closure,
@@ -17,11 +23,15 @@ impl<'s> Vm<'s> {
             } = *frame;
             let function = closure.function;
             let code = &function.chunk.code[..];
+            let profile = function.tier.profile();
 
             // An instruction goes on to the next one, or breaks with the frame to run instead.
-            *frame = loop {
+            let next = loop {
                 frame.pc = pc;
                 let op = &code[pc];
+                if OBSERVED && let Some(profile) = profile {
+                    jit::observe(profile, pc as u32, *op, registers);
+                }
                 pc += 1;
                 match *op {
                     Op::Nil { dst } => registers.set(dst, Value::NIL),
@@ -67,14 +77,23 @@ impl<'s> Vm<'s> {
                             pc = target as usize;
                         }
                     }
-                    Op::Loop { target } => pc = target as usize,
+                    Op::Loop { target } => {
+                        pc = target as usize;
+                        if OBSERVED && profile.is_some() {
+                            break self.tier_up(Frame {
+                                closure,
+                                registers,
+                                pc,
+                            });
+                        }
+                    }
                     Op::Call { base, argc } => {
                         let callee = match registers.get(base).as_object::<Closure>() {
                             Some(callee) => Some(self.callee_frame(frame, callee, base, argc)?),
                             None => self.step(frame)?,
                         };
                         if let Some(callee) = callee {
-                            break self.call(
+                            break self.call::<OBSERVED>(
                                 Frame {
                                     closure,
                                     registers,
@@ -86,7 +105,7 @@ impl<'s> Vm<'s> {
                     }
                     Op::Invoke { base, argc, site } => {
                         if let Some(callee) = self.invoke(frame, base, argc, site)? {
-                            break self.call(
+                            break self.call::<OBSERVED>(
                                 Frame {
                                     closure,
                                     registers,
@@ -100,10 +119,7 @@ impl<'s> Vm<'s> {
                         let result = registers.get(src);
                         self.close_upvalues(registers.slot(0));
                         registers.set(0, result);
-                        match self.callers.pop() {
-                            Some(caller) => break caller,
-                            None => return Ok(()),
-                        }
+                        break self.callers.pop();
                     }
                     Op::DefineGlobal { .. }
                     | Op::CloseUpvalues { .. }
@@ -115,7 +131,7 @@ impl<'s> Vm<'s> {
                     | Op::Method { .. }
                     | Op::Print { .. } => {
                         if let Some(callee) = self.step(frame)? {
-                            break self.call(
+                            break self.call::<OBSERVED>(
                                 Frame {
                                     closure,
                                     registers,
@@ -127,13 +143,25 @@ impl<'s> Vm<'s> {
                     }
                 }
             };
+            match next {
+                Some(next) => *frame = next,
+                None => return Ok(()),
+            }
         }
     }
 
     #[inline(always)]
-    fn call(&mut self, caller: Frame<'s>, callee: Frame<'s>) -> Frame<'s> {
+    fn call<const OBSERVED: bool>(
+        &mut self,
+        caller: Frame<'s>,
+        callee: Frame<'s>,
+    ) -> Option<Frame<'s>> {
         self.callers.push(caller);
-        callee
+        if OBSERVED {
+            self.tier_up(callee)
+        } else {
+            Some(callee)
+        }
     }
 
     fn global(&self, name: Symbol) -> Result<&Cell<Value>, Fault> {

@@ -9,11 +9,12 @@ mod step;
 
 use std::cell::Cell;
 use std::io::{self, Write};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use crate::bytecode::{Program, Symbol};
 use crate::heap::{Array, Closure, Function, Gc, Heap, Native, Text, Upvalue, Value};
+use crate::jit::Jit;
 use crate::{Error, Options};
 use fault::Fault;
 pub use fault::RuntimeError;
@@ -30,6 +31,10 @@ fn clock() -> Value {
 }
 
 pub struct Vm<'s> {
+    /// Names the source in profiles.
+    pub path: Arc<str>,
+    pub jit: Jit,
+    has_jit: bool,
     pub stack: Stack<'s>,
     /// The calls that wait for the current one, outermost first.
     pub callers: Vec<Frame<'s>>,
@@ -37,7 +42,7 @@ pub struct Vm<'s> {
     pub globals: Box<[Cell<Value>]>,
     pub strings: Box<[Gc<Text>]>,
     names: Box<[Gc<Text>]>,
-    functions: Box<[Gc<Function>]>,
+    pub functions: Box<[Gc<Function>]>,
     /// The upvalues that point into the stack, in stack order.
     open_upvalues: Vec<Gc<Upvalue>>,
     heap: Heap,
@@ -47,6 +52,7 @@ pub struct Vm<'s> {
 
 impl<'s> Vm<'s> {
     pub fn new(
+        path: &str,
         program: Program,
         options: &Options,
         stack: Stack<'s>,
@@ -58,6 +64,9 @@ impl<'s> Vm<'s> {
             Cell::new(native.map_or(Value::ABSENT, |native| heap.alloc(native).into()))
         });
         Self {
+            path: path.into(),
+            jit: Jit::new(options),
+            has_jit: options.jit,
             stack,
             callers: Vec::new(),
             globals: globals.collect(),
@@ -74,7 +83,8 @@ impl<'s> Vm<'s> {
             functions: program
                 .chunks
                 .into_iter()
-                .map(|chunk| heap.alloc(Function::new(chunk)))
+                .enumerate()
+                .map(|(index, chunk)| heap.alloc(Function::new(index, chunk, options.jit)))
                 .collect(),
             open_upvalues: Vec::new(),
             heap,
@@ -96,8 +106,12 @@ impl<'s> Vm<'s> {
             registers,
             pc: 0,
         };
-        self.interpret(&mut frame)
-            .map_err(|fault| self.explain(fault, frame))
+        let result = if self.has_jit {
+            self.interpret::<true>(&mut frame)
+        } else {
+            self.interpret::<false>(&mut frame)
+        };
+        result.map_err(|fault| self.explain(fault, frame))
     }
 
     fn name(&self, symbol: Symbol) -> &str {

@@ -2,5 +2,7 @@
 
 mod cases;
 mod cli;
+mod generator;
 mod limits;
+mod random;
 mod support;

@@ -23,12 +23,41 @@ pub fn outcome(source: &str, options: &Options) -> Outcome {
 }
 
 pub fn interpreted() -> Options {
-    Options::default()
+    Options {
+        jit: false,
+        ..Options::default()
+    }
 }
 
-/// Runs `source` in each mode, with and without GC stress, and returns the outcome that they share.
+/// Compiles at the same points in every run.
+pub fn compiled_after(threshold: u32) -> Options {
+    Options {
+        jit_sync: true,
+        jit_threshold: threshold.try_into().unwrap(),
+        ..Options::default()
+    }
+}
+
+/// Runs `source` in each mode, and returns the outcome that they share.
 pub fn agreed_outcome(source: &str) -> Outcome {
     let expected = outcome(source, &interpreted());
-    assert_eq!(outcome(source, &Options { gc_stress: true }), expected);
+    let modes = [
+        Options {
+            gc_stress: true,
+            ..interpreted()
+        },
+        Options {
+            gc_stress: true,
+            ..compiled_after(1)
+        },
+        compiled_after(18),
+        Options {
+            jit_sync: false,
+            ..compiled_after(2)
+        },
+    ];
+    for options in modes {
+        assert_eq!(outcome(source, &options), expected, "{options:?}\n{source}");
+    }
     expected
 }

@@ -57,7 +57,7 @@ def lattice_points(radius):
     return count
 
 
-RADIUS = 2000
+RADIUS = 2600
 points = lattice_points(RADIUS)
 print(points)
 print((4 * points + 1) / (RADIUS * RADIUS))

@@ -26,4 +26,4 @@ def survey(size, limit):
     print(9 * inside / (size * size))
 
 
-survey(600, 300)
+survey(850, 300)

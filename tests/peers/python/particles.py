@@ -60,7 +60,7 @@ class Box:
 
 
 box = Box(90)
-for _ in range(50000):
+for _ in range(75000):
     box.tick(0.01)
 print(box.bounces)
 print(box.first.x.position)

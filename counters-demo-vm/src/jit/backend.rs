@@ -1,0 +1,135 @@
+//! From a job to executable memory, on the compiler's thread or the caller's.
+
+use std::error::Error;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, Receiver, SendError, Sender};
+use std::{mem, thread};
+
+use counters_core::jit::{SourceLine, code_name, register_code};
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CompiledCode, Context};
+use memmap2::{Mmap, MmapMut};
+
+use super::translate::translate;
+use super::{Entry, Job};
+
+/// The machine code of one function.
+pub struct Code(Mmap);
+
+impl Code {
+    pub fn entry(&self) -> Entry {
+        // SAFETY: the memory is executable, and starts with a function of this signature.
+        unsafe { mem::transmute(self.0.as_ptr()) }
+    }
+}
+
+/// A function's index, and its code unless compiling failed.
+type Finished = (usize, Option<Code>);
+
+pub struct Backend {
+    sync: bool,
+    /// The queue of the compiler's thread, which starts with the first job and ends with us.
+    jobs: Option<Sender<Job>>,
+    results: (Sender<Finished>, Receiver<Finished>),
+}
+
+impl Backend {
+    pub fn new(sync: bool) -> Self {
+        Self {
+            sync,
+            jobs: None,
+            results: mpsc::channel(),
+        }
+    }
+
+    pub fn submit(&mut self, job: Job) {
+        let results = &self.results.0;
+        if self.sync {
+            work([job], results);
+        } else if let Err(SendError(job)) = self
+            .jobs
+            .get_or_insert_with(|| spawn(results.clone()))
+            .send(job)
+        {
+            work([job], results);
+        }
+    }
+
+    pub fn finished(&self) -> Option<Finished> {
+        self.results.1.try_recv().ok()
+    }
+}
+
+fn spawn(results: Sender<Finished>) -> Sender<Job> {
+    let (sender, jobs) = mpsc::channel();
+    // If no thread can be had, the queue is closed and `submit` does the work.
+    let _ = thread::Builder::new()
+        .name("jit".into())
+        .spawn(move || work(jobs, &results));
+    sender
+}
+
+fn work(jobs: impl IntoIterator<Item = Job>, results: &Sender<Finished>) {
+    for job in jobs {
+        let code = compile(&job);
+        debug_assert!(code.is_ok(), "{:?}", code.err());
+        if results.send((job.index, code.ok())).is_err() {
+            return;
+        }
+    }
+}
+
+fn compile(job: &Job) -> Result<Code, Box<dyn Error>> {
+    static ISA: LazyLock<Option<OwnedTargetIsa>> = LazyLock::new(|| host_isa().ok());
+    let isa = ISA
+        .as_deref()
+        .ok_or("Cranelift does not support this processor")?;
+    let mut context = Context::for_function(translate(job, isa.default_call_conv()));
+    let compiled = context
+        .compile(isa, &mut ControlPlane::default())
+        .map_err(|error| error.inner)?;
+    publish(job, compiled)
+}
+
+fn host_isa() -> Result<OwnedTargetIsa, Box<dyn Error>> {
+    let mut flags = settings::builder();
+    flags.set("opt_level", "speed")?;
+    flags.set("enable_verifier", &cfg!(debug_assertions).to_string())?;
+    Ok(cranelift_native::builder()?.finish(settings::Flags::new(flags))?)
+}
+
+/// Makes the code executable, and tells perf its name and lines.
+fn publish(job: &Job, compiled: &CompiledCode) -> Result<Code, Box<dyn Error>> {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+
+    // Every call goes through an absolute address, so there is nothing to link.
+    assert!(compiled.buffer.relocs().is_empty());
+    let mut memory = MmapMut::map_anon(compiled.code_buffer().len())?;
+    memory.copy_from_slice(compiled.code_buffer());
+    let memory = memory.make_exec()?;
+
+    let ranges = compiled
+        .buffer
+        .get_srclocs_sorted()
+        .iter()
+        .filter(|range| !range.loc.is_default());
+    let lines: Vec<_> = ranges
+        .map(|range| SourceLine {
+            offset: range.start,
+            file: &job.path,
+            line: range.loc.bits(),
+            column: 0,
+        })
+        .collect();
+    let name = code_name(
+        "lox",
+        NEXT_ID.fetch_add(1, Ordering::Relaxed),
+        &job.path,
+        &job.chunk.full_name(),
+    );
+    register_code(&name, &memory, &lines);
+    Ok(Code(memory))
+}
