@@ -2,6 +2,8 @@
 
 pub mod jit;
 mod output;
+#[doc(hidden)]
+pub mod render;
 pub mod snapshot;
 
 pub use snapshot::{Clock, Histogram, Kind, Role, Snapshot, TimerStats, Timing};

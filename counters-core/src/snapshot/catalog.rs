@@ -22,6 +22,16 @@ pub enum Kind {
     Ratio,
 }
 
+impl Kind {
+    pub(crate) const ALL: [Self; 5] = [
+        Self::Counter,
+        Self::Timer,
+        Self::Gauge,
+        Self::Histogram,
+        Self::Ratio,
+    ];
+}
+
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -157,6 +167,8 @@ pub(crate) struct GroupMeta {
 pub(crate) struct Catalog {
     rows: Vec<Meta>,
     groups: Vec<GroupMeta>,
+    /// Sorted. These rows are left out of listings, and still count in lookups and totals.
+    hidden: Vec<RowId>,
     // Built on first use, so that taking a snapshot does not pay for them.
     row_names: OnceLock<Names>,
     group_names: OnceLock<Names>,
@@ -192,6 +204,18 @@ impl Catalog {
     pub(crate) fn sorted_of(&self, kind: Kind) -> impl Iterator<Item = RowId> {
         self.sorted()
             .filter(move |&row| self.meta(row).kind == kind)
+    }
+
+    pub(crate) fn is_listed(&self, row: RowId) -> bool {
+        self.hidden.binary_search(&row).is_err()
+    }
+
+    /// Hides the rows whose names `keep` refuses.
+    pub(crate) fn narrow(&mut self, keep: impl Fn(&str) -> bool) {
+        let rows = (0..self.rows.len()).map(RowId::new);
+        self.hidden = rows
+            .filter(|&row| !self.is_listed(row) || !keep(self.name(row)))
+            .collect();
     }
 
     /// The row with this name or path.

@@ -1,6 +1,7 @@
 //! Reading a snapshot: by name, and row by row.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{
     Histogram, Keys, Kind, Meta, Parts, RowId, Snapshot, Sparse, Tally, Thread, TimerStats, nanos,
@@ -161,6 +162,17 @@ impl Snapshot {
         self.total_of(&rows)
     }
 
+    /// The self time of all timers together: the whole that each one has a share of.
+    pub fn timed(&self) -> Duration {
+        let times = self
+            .parts
+            .all
+            .timers
+            .iter()
+            .map(|(_, stats)| nanos(stats.self_time));
+        Duration::from_nanos(times.fold(0, u64::saturating_add))
+    }
+
     /// What the threads of this name recorded, as a snapshot of its own.
     ///
     /// Gauges and cache sites belong to the whole process, so it has none.
@@ -181,9 +193,21 @@ impl Snapshot {
 
 /// Reading row by row, in the order of kinds and then of names.
 impl Snapshot {
+    /// Narrows the iterators, the tree, the timeline and so every report to the names that `keep`
+    /// accepts.
+    ///
+    /// Other rows still count in totals, shares and ratios, and stay in the JSON.
+    pub fn narrow(&mut self, keep: impl Fn(&str) -> bool) {
+        let lifetime = self.since_start.as_mut().map(Arc::make_mut);
+        for parts in lifetime.into_iter().chain([&mut self.parts]) {
+            Arc::make_mut(&mut parts.catalog).narrow(&keep);
+        }
+    }
+
     /// Every declared row, even one that has no value.
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
-        self.parts.catalog.sorted().map(|row| self.row(row))
+        self.listed(self.parts.catalog.sorted())
+            .map(|row| self.row(row))
     }
 
     /// The counters, zeros included.
@@ -214,7 +238,10 @@ impl Snapshot {
     /// The declared groups. A row of a nested variant is in its enum's group too.
     pub fn groups(&self) -> impl Iterator<Item = Group<'_>> {
         self.parts.catalog.groups().map(|(name, group)| {
-            let mut rows: Vec<_> = group.rows.iter().map(|&row| self.row(row)).collect();
+            let mut rows: Vec<_> = self
+                .listed(group.rows.iter().copied())
+                .map(|row| self.row(row))
+                .collect();
             rows.sort_by_key(|row| row.name);
             let adds_up = matches!(group.kind, Kind::Counter | Kind::Timer);
             let total = adds_up.then(|| self.total_of(&group.rows)).flatten();
@@ -235,6 +262,10 @@ impl Snapshot {
 }
 
 impl Snapshot {
+    fn listed(&self, rows: impl Iterator<Item = RowId>) -> impl Iterator<Item = RowId> {
+        rows.filter(|&row| self.parts.catalog.is_listed(row))
+    }
+
     fn row(&self, row: RowId) -> Row<'_> {
         let all = &self.parts.all;
         let described = self.describe(row);
@@ -252,7 +283,7 @@ impl Snapshot {
         kind: Kind,
         value: impl Fn(RowId) -> Option<V>,
     ) -> impl Iterator<Item = Row<'_, V>> {
-        let rows = self.parts.catalog.sorted_of(kind);
+        let rows = self.listed(self.parts.catalog.sorted_of(kind));
         rows.filter_map(move |row| Some(self.describe(row).with(value(row)?)))
     }
 
@@ -321,7 +352,7 @@ impl Snapshot {
         }
     }
 
-    fn quotient(&self, row: RowId) -> Option<f64> {
+    pub(super) fn quotient(&self, row: RowId) -> Option<f64> {
         let operands = self.parts.catalog.meta(row).ratio.as_ref()?;
         let term = |name: &String| {
             self.counter(name)

@@ -62,8 +62,14 @@ impl<V: Tally> Sparse<V> {
         self.0.iter().map(|(row, value)| (*row, value))
     }
 
+    pub(crate) fn nonzero_rows(&self) -> impl Iterator<Item = RowId> {
+        self.iter()
+            .filter(|(_, value)| !value.is_zero())
+            .map(|(row, _)| row)
+    }
+
     pub(crate) fn is_zero(&self) -> bool {
-        self.0.iter().all(|(_, value)| value.is_zero())
+        self.nonzero_rows().next().is_none()
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {

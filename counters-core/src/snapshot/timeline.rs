@@ -48,7 +48,9 @@ impl Snapshot {
         let mut spans = Vec::new();
         for thread in &self.parts.threads {
             // Events are kept as they end, so of two with the same extent the later is the outer.
-            spans.extend(thread.events.iter().rev().map(|event| Span {
+            let events = thread.events.iter().rev();
+            let listed = events.filter(|event| self.parts.catalog.is_listed(event.timer));
+            spans.extend(listed.map(|event| Span {
                 name: self.parts.catalog.name(event.timer),
                 thread: &thread.name,
                 track: event.track,

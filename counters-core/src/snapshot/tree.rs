@@ -51,9 +51,14 @@ impl Snapshot {
     /// A recursive call is folded onto its open ancestor.
     pub fn tree(&self) -> Vec<Frame<'_>> {
         let catalog = &self.parts.catalog;
-        let (nodes, totals) = ranked(&self.parts.all.tree, catalog);
-        let mut frames: Vec<Frame<'_>> = Vec::with_capacity(nodes.len());
-        for (node, total_ns) in nodes.iter().zip(totals) {
+        let nodes = ranked(&self.parts.all.tree, catalog);
+        let listed = |node: &Node| node.timer.is_none_or(|timer| catalog.is_listed(timer));
+        let (kept, totals) = (with_ancestors(&nodes, listed), totals(&nodes));
+        let mut frames: Vec<Frame<'_>> = Vec::with_capacity(kept.len());
+        for (node, total_ns) in select(&nodes, &kept)
+            .iter()
+            .zip(kept.iter().map(|&at| totals[at]))
+        {
             let parent = node.parent();
             frames.push(Frame {
                 name: node.name(catalog),
@@ -165,32 +170,36 @@ pub(super) fn since(now: &[Node], earlier: &[Node]) -> Vec<Node> {
         }
         moved.push(at);
     }
-    pruned(&nodes, |node| {
-        node.self_ns > 0 || node.calls.is_some_and(|calls| calls > 0)
-    })
+    let changed = |node: &Node| node.self_ns > 0 || node.calls.is_some_and(|calls| calls > 0);
+    select(&nodes, &with_ancestors(&nodes, changed))
 }
 
-/// The nodes that are `wanted`, and their ancestors.
-pub(super) fn pruned(nodes: &[Node], wanted: impl Fn(&Node) -> bool) -> Vec<Node> {
+/// The positions of the nodes that are `wanted`, and of their ancestors.
+fn with_ancestors(nodes: &[Node], wanted: impl Fn(&Node) -> bool) -> Vec<usize> {
     let mut keep: Vec<bool> = nodes.iter().map(wanted).collect();
     for (at, node) in nodes.iter().enumerate().rev() {
         if let Some(parent) = node.parent() {
             keep[parent] |= keep[at];
         }
     }
-    select(nodes, (0..nodes.len()).filter(|&at| keep[at]))
+    (0..nodes.len()).filter(|&at| keep[at]).collect()
 }
 
-/// The tree depth first, with siblings by total time and then by name; and those total times.
-pub(super) fn ranked(tree: &[Node], catalog: &Catalog) -> (Vec<Node>, Vec<u64>) {
-    let nodes = Paths::new(tree).nodes;
+/// Per node, the self time of its subtree.
+fn totals(nodes: &[Node]) -> Vec<u64> {
     let mut totals: Vec<u64> = nodes.iter().map(|node| node.self_ns).collect();
     for (at, node) in nodes.iter().enumerate().rev() {
         if let Some(parent) = node.parent() {
             totals[parent] = totals[parent].saturating_add(totals[at]);
         }
     }
+    totals
+}
 
+/// The tree depth first, with siblings by total time and then by name.
+pub(super) fn ranked(tree: &[Node], catalog: &Catalog) -> Vec<Node> {
+    let nodes = Paths::new(tree).nodes;
+    let totals = totals(&nodes);
     let mut by_parent = Vec::from_iter(0..nodes.len());
     by_parent.sort_by_key(|&at| {
         (
@@ -210,14 +219,11 @@ pub(super) fn ranked(tree: &[Node], catalog: &Catalog) -> (Vec<Node>, Vec<u64>) 
         order.push(at);
         pending.extend(children(Some(at)));
     }
-    (
-        select(&nodes, order.iter().copied()),
-        order.iter().map(|&at| totals[at]).collect(),
-    )
+    select(&nodes, &order)
 }
 
 /// The nodes at `order`, which lists each one's parent before it.
-fn select(nodes: &[Node], order: impl Iterator<Item = usize>) -> Vec<Node> {
+fn select(nodes: &[Node], order: &[usize]) -> Vec<Node> {
     let mut moved = vec![0; nodes.len()];
     let place = |(from, to): (usize, u32)| {
         moved[from] = to;
@@ -226,5 +232,5 @@ fn select(nodes: &[Node], order: impl Iterator<Item = usize>) -> Vec<Node> {
             ..nodes[from]
         }
     };
-    order.zip(0..).map(place).collect()
+    order.iter().copied().zip(0..).map(place).collect()
 }
