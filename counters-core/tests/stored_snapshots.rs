@@ -1,4 +1,4 @@
-//! Files that earlier releases wrote must keep opening. Add files to `stored/`; never edit one.
+//! Files that earlier releases wrote must keep opening. Add JSON files to `stored/`; never edit one.
 
 use std::time::Duration;
 

@@ -10,7 +10,7 @@ use super::{Align, Document, Line, Table};
 /// The width of the page, in columns.
 const PAGE: usize = 100;
 /// Names get at least this much, so that short tables line up with each other.
-const NAMES: usize = 30;
+const NAMES: usize = 26;
 
 impl fmt::Display for Document {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

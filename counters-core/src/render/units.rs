@@ -91,6 +91,20 @@ pub fn time(time: Duration) -> String {
     joined(scaled(time.as_nanos() as f64, "ns"))
 }
 
+/// The error of an estimated time, rounded up: `±3%`, or `±2.00 ms` if it is as large as the time.
+pub fn error(estimate: Duration, error: Duration) -> String {
+    if error < estimate {
+        format!(
+            "±{}%",
+            (error.as_nanos() * 100)
+                .div_ceil(estimate.as_nanos())
+                .max(1)
+        )
+    } else {
+        format!("±{}", time(error))
+    }
+}
+
 /// A share, where 1.0 is `100.0%`. Neither end is reached by rounding.
 pub fn percent(share: f64) -> String {
     match share * 100.0 {

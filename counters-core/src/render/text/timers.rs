@@ -33,7 +33,7 @@ impl Times {
     /// A time and its error. An estimate is marked `~`.
     pub(super) fn cells(self, time: Duration, error: Option<Duration>) -> [String; 2] {
         let mark = if error.is_some() { "~" } else { "" };
-        let error = error.map(|error| format!("±{}", units::time(error)));
+        let error = error.map(|error| units::error(time, error));
         [
             self.cell(mark, time.as_nanos() as f64),
             error.unwrap_or_default(),

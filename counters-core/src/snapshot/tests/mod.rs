@@ -18,19 +18,29 @@ fn for_seeds(check: impl Fn(&mut Rng)) {
 /// All that survives subtraction exactly, by path, with zeros left out.
 fn sums(snapshot: &Snapshot) -> Vec<String> {
     let of_one = |(thread, snapshot): (&str, Snapshot)| {
-        let rows = snapshot.rows().filter(|row| row.value.is_some_and(|value| !value.is_zero()));
+        let rows = snapshot
+            .rows()
+            .filter(|row| row.value.is_some_and(|value| !value.is_zero()));
         let rows = rows.map(|row| {
             let value = match row.value {
                 Some(Value::Histogram(values)) => format!("{:?}", (&values.buckets, values.sum())),
                 value => format!("{value:?}"),
             };
-            format!("{thread} {} {value} {:?}", row.meta.path, row.keys.map(Keys::ranked))
+            format!(
+                "{thread} {} {value} {:?}",
+                row.meta.path,
+                row.keys.map(Keys::ranked)
+            )
         });
         let mut lines: Vec<String> = rows.collect();
         lines.push(format!("{thread} {:?}", snapshot.tree()));
         lines
     };
-    snapshot.threads().chain([("all", snapshot.clone())]).flat_map(of_one).collect()
+    snapshot
+        .threads()
+        .chain([("all", snapshot.clone())])
+        .flat_map(of_one)
+        .collect()
 }
 
 #[test]
@@ -40,7 +50,10 @@ fn since_gives_what_was_recorded_in_between() {
         let (before, after) = all.split_at(rng.usize(..=all.len()));
         let (earlier, later) = (snapshot_of(before, rng), snapshot_of(&all, rng));
         assert_eq!(sums(&later.since(&earlier)), sums(&snapshot_of(after, rng)));
-        assert_eq!(later.since(&earlier).timeline(), snapshot_of(after, rng).timeline());
+        assert_eq!(
+            later.since(&earlier).timeline(),
+            snapshot_of(after, rng).timeline()
+        );
         assert_eq!(sums(&earlier.since(&later)), sums(&Snapshot::default()));
     });
 }
@@ -59,7 +72,10 @@ fn since_is_right_across_resets_and_after_storing() {
             Snapshot::from_json(&snapshot.to_json()).unwrap()
         };
         let (earlier, later) = (read(cuts[0], cuts[1], rng), read(cuts[2], all.len(), rng));
-        assert_eq!(sums(&later.since(&earlier)), sums(&snapshot_of(&all[cuts[1]..], rng)));
+        assert_eq!(
+            sums(&later.since(&earlier)),
+            sums(&snapshot_of(&all[cuts[1]..], rng))
+        );
     });
 }
 
@@ -96,10 +112,17 @@ fn any_name_stays_text_within_the_page() {
         let mut snapshot = snapshot_of(&records(rng), rng);
         // Doubling 70 times takes every value that is not zero to its maximum.
         let doublings = if rng.u8(..10) == 0 { 70 } else { 0 };
-        snapshot.parts.threads.iter_mut().for_each(|thread| thread.events.clear());
+        snapshot
+            .parts
+            .threads
+            .iter_mut()
+            .for_each(|thread| thread.events.clear());
         (0..doublings).for_each(|_| snapshot.merge(&snapshot.clone()));
         for line in format!("{snapshot}{snapshot:#}").lines() {
-            assert!(line.width() <= 100 && !line.contains(char::is_control), "{line:?}");
+            assert!(
+                line.width() <= 100 && !line.contains(char::is_control),
+                "{line:?}"
+            );
         }
     });
 }
@@ -113,14 +136,23 @@ fn quantiles_are_within_one_percent_of_a_sorted_list() {
         let values = histogram_of(&[old.as_slice(), &new].concat()).since(&histogram_of(&old));
         new.sort_unstable();
         assert_eq!(values.count(), new.len() as u64);
-        assert_eq!(values.sum(), new.iter().map(|&value| u128::from(value)).sum());
+        assert_eq!(
+            values.sum(),
+            new.iter().map(|&value| u128::from(value)).sum()
+        );
         for percent in 0..=100 {
             let exact = new[(percent * new.len()).div_ceil(100).saturating_sub(1)];
             let found = values.quantile(percent as f64 / 100.0).unwrap();
-            assert!(found.abs_diff(exact) <= exact / 100, "p{percent}: {found} for {exact}");
+            assert!(
+                found.abs_diff(exact) <= exact / 100,
+                "p{percent}: {found} for {exact}"
+            );
         }
         if old.is_empty() {
-            assert_eq!((values.min(), values.max()), (new.first().copied(), new.last().copied()));
+            assert_eq!(
+                (values.min(), values.max()),
+                (new.first().copied(), new.last().copied())
+            );
         }
         assert_eq!([f64::NAN, 1.5].map(|q| values.quantile(q)), [None, None]);
     });
@@ -131,10 +163,16 @@ fn counters(rows: &[(&str, &str, u64)]) -> Snapshot {
         path: path.to_owned(),
         ..Meta::new(Kind::Counter, name)
     };
-    let values = rows.iter().enumerate().map(|(at, row)| (RowId::new(at), row.2));
+    let values = rows
+        .iter()
+        .enumerate()
+        .map(|(at, row)| (RowId::new(at), row.2));
     Snapshot::from_parts(Parts {
         catalog: Arc::new(Catalog::new(rows.iter().map(meta).collect(), Vec::new())),
-        all: Data { counters: values.collect(), ..Data::default() },
+        all: Data {
+            counters: values.collect(),
+            ..Data::default()
+        },
         ..Parts::default()
     })
 }
@@ -142,24 +180,41 @@ fn counters(rows: &[(&str, &str, u64)]) -> Snapshot {
 #[test]
 fn a_row_matches_its_older_self_when_a_collision_appears() {
     let earlier = counters(&[("a::stats.hits", "stats.hits", 5)]);
-    let later = counters(&[("b::stats.hits", "stats.hits", 100), ("a::stats.hits", "stats.hits", 7)]);
+    let later = counters(&[
+        ("b::stats.hits", "stats.hits", 100),
+        ("a::stats.hits", "stats.hits", 7),
+    ]);
     assert_eq!(earlier.counter("stats.hits"), Some(5));
     let delta = later.since(&earlier);
     let rows: Vec<_> = delta.counters().map(|row| (row.name, row.value)).collect();
     assert_eq!(rows, [("a::stats.hits", 2), ("b::stats.hits", 100)]);
-    assert_eq!((delta.counter("stats.hits"), delta.total("stats")), (None, None));
+    assert_eq!(
+        (delta.counter("stats.hits"), delta.total("stats")),
+        (None, None)
+    );
 }
 
 #[test]
 fn a_host_adds_values_without_touching_other_snapshots() {
     let original = counters(&[("vm::gc.runs", "gc.runs", 1)]);
     let mut snapshot = original.clone();
-    for (name, amount) in [("gc.runs", 2), ("c.malloc", u64::MAX), ("c.malloc", 1), ("c.free", 4)] {
+    for (name, amount) in [
+        ("gc.runs", 2),
+        ("c.malloc", u64::MAX),
+        ("c.malloc", 1),
+        ("c.free", 4),
+    ] {
         snapshot.add_counter(name, amount);
     }
     snapshot.set_gauge("c.heap", -9);
-    let rows: Vec<_> = snapshot.counters().map(|row| (row.name, row.value)).collect();
-    assert_eq!(rows, [("c.free", 4), ("c.malloc", u64::MAX), ("gc.runs", 3)]);
+    let rows: Vec<_> = snapshot
+        .counters()
+        .map(|row| (row.name, row.value))
+        .collect();
+    assert_eq!(
+        rows,
+        [("c.free", 4), ("c.malloc", u64::MAX), ("gc.runs", 3)]
+    );
     assert_eq!(snapshot.since(&original).gauge("c.heap"), Some(-9));
     assert_eq!(original.rows().count(), 1);
 }
@@ -183,8 +238,15 @@ fn merging_adds_gauges_and_keeps_the_higher_peak() {
 fn errors_add_in_quadrature_and_leave_an_unsampled_interval_exact() {
     let stats = |calls, error| {
         let error = Duration::from_nanos(error);
-        let estimate = Some(Estimate { self_error: error, total_error: error });
-        TimerStats { calls, estimate, ..TimerStats::default() }
+        let estimate = Some(Estimate {
+            self_error: error,
+            total_error: error,
+        });
+        TimerStats {
+            calls,
+            estimate,
+            ..TimerStats::default()
+        }
     };
     let mut sum = stats(1, 3);
     sum.add(&stats(2, 4));
@@ -205,13 +267,26 @@ fn a_very_deep_tree_needs_no_stack() {
         };
         let snapshot = Snapshot::from_parts(Parts {
             catalog: Arc::new(Catalog::new(vec![Meta::new(Kind::Timer, "f")], Vec::new())),
-            all: Data { tree: (0..100_000).map(node).collect(), ..Data::default() },
+            all: Data {
+                tree: (0..100_000).map(node).collect(),
+                ..Data::default()
+            },
             ..Parts::default()
         });
         let reread = Snapshot::from_json(&snapshot.to_json()).unwrap();
-        assert!(reread.since(&Snapshot::default()).to_string().contains("top 50 of 100,000"));
+        assert!(
+            reread
+                .since(&Snapshot::default())
+                .to_string()
+                .contains("top 50 of 100,000")
+        );
     };
-    std::thread::Builder::new().stack_size(128 << 10).spawn(work).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(128 << 10)
+        .spawn(work)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 #[test]
@@ -222,15 +297,42 @@ fn the_report_says_what_its_numbers_leave_out() {
         edit(&mut snapshot.parts);
         snapshot.to_string()
     };
-    const MERGED: Node = Node { parent: None, timer: None, calls: None, self_ns: 1, error_ns: None };
+    const MERGED: Node = Node {
+        parent: None,
+        timer: None,
+        calls: None,
+        self_ns: 1,
+        error_ns: None,
+    };
     for (text, expected) in [
-        (report(|parts| parts.conditions.timing = Timing::Off), "Timers were off"),
-        (report(|parts| parts.conditions.compiled_out = true), "compiled out"),
-        (report(|parts| parts.conditions.has_clock = false), "times are unavailable"),
-        (report(|parts| parts.conditions.scopes_too_deep = 2), "too deep"),
-        (report(|parts| parts.all.tree.push(MERGED)), "paths were merged"),
-        (report(|parts| parts.process_wide.push(RowId(0))), "process-wide"),
-        (report(|parts| parts.all = Data::default()), "Nothing was recorded"),
+        (
+            report(|parts| parts.conditions.timing = Timing::Off),
+            "Timers were off",
+        ),
+        (
+            report(|parts| parts.conditions.compiled_out = true),
+            "compiled out",
+        ),
+        (
+            report(|parts| parts.conditions.has_clock = false),
+            "times are unavailable",
+        ),
+        (
+            report(|parts| parts.conditions.scopes_too_deep = 2),
+            "too deep",
+        ),
+        (
+            report(|parts| parts.all.tree.push(MERGED)),
+            "paths were merged",
+        ),
+        (
+            report(|parts| parts.process_wide.push(RowId(0))),
+            "process-wide",
+        ),
+        (
+            report(|parts| parts.all = Data::default()),
+            "Nothing was recorded",
+        ),
     ] {
         assert!(text.contains(expected), "{text}");
     }

@@ -49,8 +49,16 @@ impl Record {
     fn data(&self, id: impl Fn(usize, usize) -> RowId) -> Data {
         let row = id(self.kind, *self.path.last().unwrap());
         let keys = |count, ns| {
-            let stats = |key: &String| KeyStats { key: key.clone(), count, self_ns: ns, total_ns: ns };
-            let keys = self.key.iter().map(|key| Keys { entries: vec![stats(key)], error: 0 });
+            let stats = |key: &String| KeyStats {
+                key: key.clone(),
+                count,
+                self_ns: ns,
+                total_ns: ns,
+            };
+            let keys = self.key.iter().map(|key| Keys {
+                entries: vec![stats(key)],
+                error: 0,
+            });
             keys.map(|keys| (row, keys)).collect()
         };
         let mut data = Data::default();
@@ -82,7 +90,9 @@ impl Record {
 }
 
 pub(super) fn records(rng: &mut Rng) -> Vec<Record> {
-    (0..rng.usize(..40)).map(|position| Record::random(rng, position)).collect()
+    (0..rng.usize(..40))
+        .map(|position| Record::random(rng, position))
+        .collect()
 }
 
 pub(super) fn histogram_of(values: &[u64]) -> Histogram {
@@ -100,9 +110,16 @@ pub(super) fn snapshot_of(records: &[Record], rng: &mut Rng) -> Snapshot {
     let mut declared = Vec::from_iter(0..KINDS.len() * NAMES);
     rng.shuffle(&mut declared);
     let id = |kind, name| {
-        RowId::new(declared.iter().position(|&row| row == kind * NAMES + name).unwrap())
+        RowId::new(
+            declared
+                .iter()
+                .position(|&row| row == kind * NAMES + name)
+                .unwrap(),
+        )
     };
-    let rows = declared.iter().map(|row| Meta::new(KINDS[row / NAMES], &name(row % NAMES)));
+    let rows = declared
+        .iter()
+        .map(|row| Meta::new(KINDS[row / NAMES], &name(row % NAMES)));
     let group = |kind: usize| GroupMeta {
         kind: KINDS[kind],
         name: name(3),
@@ -114,20 +131,25 @@ pub(super) fn snapshot_of(records: &[Record], rng: &mut Rng) -> Snapshot {
         catalog: Arc::new(Catalog::new(rows.collect(), vec![group(0), group(1)])),
         ..Parts::default()
     };
-    parts.conditions.process = Some(Process { pid: 1, name: name(2) });
+    parts.conditions.process = Some(Process {
+        pid: 1,
+        name: name(2),
+    });
     let mut threads = BTreeMap::<&str, Thread>::new();
     for record in records {
         let thread = threads.entry(&record.thread).or_default();
         thread.name.clone_from(&record.thread);
         let data = record.data(id);
-        thread.events.extend(data.timers.iter().map(|(timer, _)| Event {
-            timer,
-            track: 0,
-            start_ns: record.at_ns - record.amount,
-            duration_ns: record.amount,
-            label: record.key.clone(),
-            rows: vec![(name(2), record.amount)],
-        }));
+        thread
+            .events
+            .extend(data.timers.iter().map(|(timer, _)| Event {
+                timer,
+                track: 0,
+                start_ns: record.at_ns - record.amount,
+                duration_ns: record.amount,
+                label: record.key.clone(),
+                rows: vec![(name(2), record.amount)],
+            }));
         thread.data.merge(&data);
         parts.all.merge(&data);
         parts.conditions.taken_at_ns = record.at_ns;
