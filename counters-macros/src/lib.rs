@@ -12,6 +12,8 @@ mod grammar;
 mod model;
 mod parse;
 mod root;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod validate;
 

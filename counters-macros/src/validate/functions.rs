@@ -65,9 +65,9 @@ impl Planner<'_> {
                 return Ok(None);
             }
             check(&own, kind)?;
-            let names_itself = own.has(Key::Name) || !own.positional.is_empty();
+            let inherits_entry = !names_an_entry(&own);
             let mut options = own.within(outer);
-            if !names_itself {
+            if inherits_entry {
                 options.positional.clone_from(&outer.positional);
             }
             Ok(Some(options))
@@ -99,6 +99,16 @@ impl Planner<'_> {
         last.is_some_and(|last| last.ident == self.kind.function_attribute())
     }
 
+    /// Whether `attr` is ours, and would record under the function's own path.
+    fn is_bare(&self, attr: &Attribute) -> bool {
+        let mut options = Options::default();
+        self.is_ours(attr)
+            && options
+                .read_attribute(attr, self.kind, Place::Function)
+                .is_ok()
+            && !names_an_entry(&options)
+    }
+
     fn function(
         &mut self,
         function: Box<Function>,
@@ -107,8 +117,10 @@ impl Planner<'_> {
     ) -> Planned {
         let attribute = self.kind.function_attribute();
         let mut options = options;
-        if let Some(repeat) = function.attrs.iter().find(|attr| self.is_ours(attr))
-            && options.take().is_some()
+        if let Some(repeat) = function.attrs.iter().find(|attr| self.is_bare(attr))
+            && options
+                .take_if(|options| !names_an_entry(options))
+                .is_some()
         {
             self.errors.at(
                 repeat,
@@ -180,6 +192,10 @@ impl Planner<'_> {
             _ => false,
         })
     }
+}
+
+fn names_an_entry(options: &Options) -> bool {
+    options.has(Key::Name) || !options.positional.is_empty()
 }
 
 fn check(options: &Options, kind: Kind) -> Result<()> {
