@@ -1,4 +1,4 @@
-//! The real sites under every interleaving and memory order that loom can produce:
+//! The real sites under the interleavings and memory orders that loom produces:
 //!
 //! `RUSTFLAGS="--cfg loom" cargo test -p counters-core --lib jit::profile::models`
 
@@ -39,7 +39,10 @@ fn check(record: Record, setup: &'static [u64], scripts: [&'static [u64]; 2]) {
         let all = histories(setup, scripts);
         sequential.get_or_init(|| all.iter().map(|history| replay(history).read()).collect());
     });
-    loom::model(move || {
+    let mut model = loom::model::Builder::new();
+    // With two writers, an unbounded search takes many minutes.
+    model.preemption_bound = (!scripts[1].is_empty()).then_some(2);
+    model.check(move || {
         let states = states.get().unwrap();
         let site = Arc::new(replay(setup));
         let spawn = |script: &'static [u64]| {
