@@ -9,17 +9,11 @@ mod signals;
 use std::io::{self, Write};
 use std::{fmt, thread};
 
+use crate::render::escape;
+
 /// Writes one line on stderr, if there is one. Control characters are escaped.
 pub(crate) fn warn(message: fmt::Arguments<'_>) {
-    let mut line = String::from("counters: ");
-    for c in message.to_string().chars() {
-        if c.is_control() {
-            line.extend(c.escape_default());
-        } else {
-            line.push(c);
-        }
-    }
-    line.push('\n');
+    let line = format!("counters: {}\n", escape(&message.to_string()));
     // There is nowhere left to report a failure.
     let _ = signals::suppressed(|| write_stderr(line.as_bytes()));
 }
