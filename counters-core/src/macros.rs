@@ -156,9 +156,61 @@ macro_rules! ratios {
 pub(crate) mod support {
     pub use counters_macros::{enums, site};
 
-    use crate::__private::Slot;
+    use crate::__private::{Entry, Flags, Group, GroupState, Kind, Origin, Site, Slot, Source};
     pub use crate::__register as register;
     pub use crate::link::section as collector;
+
+    /// A group of one recorded entry, in one static.
+    pub struct Single {
+        pub group: Group,
+        entries: [Entry; 1],
+        slots: [Slot; 1],
+    }
+
+    impl Single {
+        /// `this` is the static that is being initialised.
+        #[must_use]
+        pub const fn new(
+            this: &'static Self,
+            kind: Kind,
+            origin: Origin,
+            [name, help, unit, module, file]: [&'static str; 5],
+            line: u32,
+            flags: Flags,
+        ) -> Self {
+            Self {
+                group: Group {
+                    kind,
+                    origin,
+                    module,
+                    file,
+                    entries: &this.entries,
+                    slots: &this.slots,
+                    state: GroupState::new(),
+                },
+                entries: [Entry {
+                    name,
+                    help,
+                    unit,
+                    line,
+                    flags,
+                    source: Source::Recorded,
+                }],
+                slots: slots(),
+            }
+        }
+
+        /// Takes the flags again, because the compiler cannot fold a read from a mutable static.
+        #[inline(always)]
+        pub fn site(&'static self, flags: Flags) -> Site {
+            let [slot] = &self.slots;
+            Site {
+                group: &self.group,
+                slot,
+                flags,
+            }
+        }
+    }
 
     #[must_use]
     pub const fn slots<const N: usize>() -> [Slot; N] {

@@ -15,7 +15,7 @@ pub(crate) fn groups() -> impl Iterator<Item = &'static Group> {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register {
-    ($group:ident) => {
+    ($group:expr) => {
         $crate::__private::collector::inventory::submit!($crate::__private::collector::Registered(
             &$group
         ));

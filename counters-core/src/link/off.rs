@@ -9,5 +9,5 @@ pub(crate) fn groups() -> impl Iterator<Item = &'static Group> {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register {
-    ($group:ident) => {};
+    ($group:expr) => {};
 }

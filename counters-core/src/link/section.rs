@@ -17,7 +17,7 @@ pub(crate) fn groups() -> impl Iterator<Item = &'static Group> {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register {
-    ($group:ident) => {
+    ($group:expr) => {
         #[$crate::__private::collector::linkme::distributed_slice(
             $crate::__private::collector::COUNTERS
         )]

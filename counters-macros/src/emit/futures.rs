@@ -132,20 +132,23 @@ fn rebind(parameter: &mut PatType, position: usize) -> TokenStream {
     let attrs = parameter.attrs.clone();
     parameter.attrs.retain(is_cfg);
     let cfgs = &parameter.attrs;
-    let (hidden, owner) = match plain_name(&parameter.pat) {
+    let pattern = &parameter.pat;
+    let (hidden, statements) = if let Some(name) = plain_name(pattern) {
         // The same spelling, for rustdoc.
-        Some(name) => {
-            let mut hidden = name.clone();
-            hidden.set_span(Span::mixed_site());
-            (hidden, None)
-        }
+        let mut hidden = name.clone();
+        hidden.set_span(Span::mixed_site());
+        // Without the call, Clippy would find that `let _name` has no effect.
+        let statement = quote!(#(#attrs)* let #pattern = ::core::convert::identity(#hidden););
+        (hidden, statement)
+    } else {
         // What the pattern leaves unbound needs an owner in the block too.
-        None => {
-            let hidden = local(&format!("argument{position}"));
-            let owner = quote!(#(#cfgs)* let mut #hidden = #hidden;);
-            (hidden, Some(owner))
-        }
+        let hidden = local(&format!("argument{position}"));
+        let statements = quote! {
+            #(#cfgs)* let mut #hidden = #hidden;
+            #(#attrs)* let #pattern = #hidden;
+        };
+        (hidden, statements)
     };
-    let pattern = std::mem::replace(&mut *parameter.pat, parse_quote!(#hidden));
-    quote!(#owner #(#attrs)* let #pattern = #hidden;)
+    *parameter.pat = parse_quote!(#hidden);
+    statements
 }

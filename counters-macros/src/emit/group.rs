@@ -15,25 +15,12 @@ impl Runtime<'_> {
     pub(super) fn statics(&self, group: &Group, len: &TokenStream) -> TokenStream {
         let (private, kind) = (&self.private, self.kind_name());
         let entries = group.entries.iter().map(|entry| self.entry(entry));
-        let origin = match &group.origin {
-            Origin::Enum(name) => quote!(Enum(#name)),
-            Origin::Prefixed(prefix) => quote!(Prefixed(#prefix)),
-            Origin::Literal => quote!(Literal),
-            Origin::Function => quote!(Function(__counters_name)),
-        };
-        let name = matches!(group.origin, Origin::Function).then(|| {
-            quote! {
-                fn __counters_name() -> &'static ::core::primitive::str {
-                    ::core::any::type_name_of_val(&__counters_name)
-                }
-            }
-        });
+        let origin = self.origin(&group.origin);
         quote! {
-            #name
             static __COUNTERS_SLOTS: [#private::Slot; #len] = #private::slots();
             static __COUNTERS_GROUP: #private::Group = #private::Group {
                 kind: #private::Kind::#kind,
-                origin: #private::Origin::#origin,
+                origin: #origin,
                 module: ::core::module_path!(),
                 file: ::core::file!(),
                 entries: &[#(#entries),*],
@@ -44,15 +31,50 @@ impl Runtime<'_> {
         }
     }
 
-    /// A block that declares a group of one entry, and gives its `Site`.
+    /// A block that declares a group of one recorded entry, and gives its `Site`.
+    ///
+    /// A program can have thousands, so this is one static and one call: half the build time of
+    /// what `statics` emits.
     pub(super) fn site(&self, group: &Group) -> TokenStream {
-        let private = &self.private;
-        let statics = self.statics(group, &quote!(1));
-        let flags = self.flags(&group.entries[0].flags);
+        let (private, kind) = (&self.private, self.kind_name());
+        let entry @ Entry {
+            name, help, unit, ..
+        } = &group.entries[0];
+        let (origin, line, flags) = (
+            self.origin(&group.origin),
+            line(entry),
+            self.flags(&entry.flags),
+        );
+        let marker = matches!(group.origin, Origin::Function).then(|| {
+            quote!(
+                enum __CountersHere {}
+            )
+        });
         quote!({
-            #statics
-            #private::Site { group: &__COUNTERS_GROUP, slot: &__COUNTERS_SLOTS[0], flags: #flags }
+            #marker
+            static __COUNTERS_SITE: #private::Single = #private::Single::new(
+                &__COUNTERS_SITE,
+                #private::Kind::#kind,
+                #origin,
+                [#name, #help, #unit, ::core::module_path!(), ::core::file!()],
+                #line,
+                #flags,
+            );
+            #private::register!(__COUNTERS_SITE.group);
+            __COUNTERS_SITE.site(#flags)
         })
+    }
+
+    fn origin(&self, origin: &Origin) -> TokenStream {
+        let private = &self.private;
+        match origin {
+            Origin::Enum(name) => quote!(#private::Origin::Enum(#name)),
+            Origin::Prefixed(prefix) => quote!(#private::Origin::Prefixed(#prefix)),
+            Origin::Literal => quote!(#private::Origin::Literal),
+            Origin::Function => {
+                quote!(#private::Origin::Function(::core::any::type_name::<__CountersHere>))
+            }
+        }
     }
 
     pub(super) fn flags(&self, flags: &Flags) -> TokenStream {
@@ -80,7 +102,7 @@ impl Runtime<'_> {
         let Entry {
             name, help, unit, ..
         } = entry;
-        let line = quote_spanned!(entry.span=> ::core::line!());
+        let line = line(entry);
         let flags = self.flags(&entry.flags);
         let source = match &entry.source {
             Source::Recorded => quote!(Recorded),
@@ -127,6 +149,10 @@ impl Runtime<'_> {
         let (ty, declared) = (with_static_lifetimes(ty.to_token_stream()), self.declared());
         quote!(<#ty as #declared>)
     }
+}
+
+fn line(entry: &Entry) -> TokenStream {
+    quote_spanned!(entry.span=> ::core::line!())
 }
 
 fn with_static_lifetimes(ty: TokenStream) -> TokenStream {

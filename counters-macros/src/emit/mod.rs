@@ -1,7 +1,7 @@
 //! The model to tokens. Nothing here can fail.
 //!
 //! Every path is absolute. Locals are hygienic; items cannot be, so their names start with
-//! `__counters` or `__COUNTERS`, and they live in blocks of their own.
+//! `__Counters` or `__COUNTERS`, and they live in blocks of their own.
 
 pub mod enums;
 pub mod functions;
