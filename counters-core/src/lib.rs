@@ -2,6 +2,8 @@
 
 pub mod jit;
 mod output;
+#[cfg(feature = "prometheus")]
+pub mod prometheus;
 #[doc(hidden)]
 pub mod render;
 pub mod snapshot;
