@@ -1,0 +1,174 @@
+//! `counters run`: starts a program, and collects the snapshots of its processes.
+
+mod replay;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, IsTerminal};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use counters_core::Snapshot;
+use counters_core::render::units;
+
+use crate::output::say;
+use crate::recording::{merged, snapshot_files};
+use crate::{BAD_INPUT, Format, Output, Recording, args};
+use replay::Replay;
+
+/// How a series of runs ended.
+#[derive(Debug)]
+pub struct Outcome {
+    /// The exit status to pass on, as a shell would give it.
+    pub status: u8,
+    /// What was recorded, or why nothing was.
+    pub recording: Result<Recording>,
+}
+
+pub(crate) fn command(args: &args::Run) -> Result<u8> {
+    let view = &args.view;
+    let output = match view.output.as_deref() {
+        None => Output::Stderr,
+        path => Output::new(path, &args.command)?,
+    };
+    let format = args.format.or_else(|| Format::of_file(&output));
+    let format = format.unwrap_or(if matches!(output, Output::File(_)) {
+        Format::Json
+    } else {
+        Format::Text
+    });
+    ensure!(
+        format != Format::Json || view.filter.is_empty(),
+        "JSON is the whole snapshot, so it takes no --filter"
+    );
+
+    let Outcome { status, recording } = record(&args.command, args.runs.get());
+    let report = recording.and_then(|mut recording| {
+        let narrowed = recording.narrow(&view.filter());
+        let written =
+            narrowed.and_then(|()| output.write(&format.render(&recording, view.limit())?));
+        // The runs may have taken long, so their numbers must not be lost with the file.
+        if written.is_err() && matches!(output, Output::File(_)) {
+            Output::Stderr.write(&Format::Text.render(&recording, view.limit())?)?;
+        }
+        written
+    });
+    Ok(report.map_or_else(
+        |error| {
+            say(format_args!("{error:#}"));
+            if status == 0 { BAD_INPUT } else { status }
+        },
+        |()| status,
+    ))
+}
+
+/// Runs a program and its arguments `runs` times, or until it fails, with our own input and output.
+///
+/// From then on, Ctrl-C reaches only the program, so that the runs so far can be reported.
+pub fn record(command: &[OsString], runs: usize) -> Outcome {
+    let mut status = 0;
+    let recording = series(command, runs, &mut status);
+    Outcome { status, recording }
+}
+
+fn series(command: &[OsString], runs: usize, status: &mut u8) -> Result<Recording> {
+    let (program, arguments) = command
+        .split_first()
+        .context("there is no program to run")?;
+    let name = program.to_string_lossy();
+    let interrupted = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&interrupted))?;
+    let replay = (runs > 1 && !io::stdin().is_terminal()).then(Replay::default);
+
+    let (started, mut snapshots) = (Instant::now(), Vec::new());
+    for run in 1..=runs {
+        if runs > 1 {
+            let left = (run > 1).then(|| {
+                started
+                    .elapsed()
+                    .mul_f64((runs - run + 1) as f64 / (run - 1) as f64)
+            });
+            let left = left.map(|left| format!(", about {} left", units::time(left)));
+            say(format_args!(
+                "run {run} of {runs}{}",
+                left.unwrap_or_default()
+            ));
+        }
+        let folder = tempfile::Builder::new().prefix("counters-").tempdir();
+        let folder = folder.context("cannot make a temporary folder")?;
+        let mut child = Command::new(program)
+            .args(arguments)
+            .env(
+                "COUNTERS_REPORT",
+                std::path::absolute(folder.path())?.join("%p.json"),
+            )
+            .stdin(if replay.is_some() {
+                Stdio::piped()
+            } else {
+                Stdio::inherit()
+            })
+            .spawn()
+            .inspect_err(|error| {
+                *status = if error.kind() == ErrorKind::NotFound {
+                    127
+                } else {
+                    126
+                }
+            })
+            .with_context(|| format!("cannot run {name}"))?;
+        if let Some((replay, stdin)) = replay.as_ref().zip(child.stdin.take()) {
+            replay.feed(stdin);
+        }
+        let exit = child.wait()?;
+        *status = shell_status(exit);
+
+        let stop = !exit.success() || interrupted.load(Ordering::Relaxed);
+        if stop && run > 1 {
+            // A run that was cut short would skew the others.
+            say(format_args!(
+                "stopped in run {run} ({exit}); reporting the runs before it"
+            ));
+            break;
+        }
+        snapshots.push(collect(folder.path(), &name, exit)?);
+        if stop {
+            if runs > 1 {
+                say(format_args!("stopped after the first run ({exit})"));
+            }
+            break;
+        }
+    }
+    Recording::of_runs(snapshots)
+}
+
+/// The snapshots that the processes of one run left, merged.
+fn collect(folder: &std::path::Path, program: &str, exit: ExitStatus) -> Result<Snapshot> {
+    let files = snapshot_files(folder)?;
+    ensure!(
+        !files.is_empty() || exit.code().is_some(),
+        "{program} was killed ({exit}) before it wrote a snapshot; with COUNTERS_INTERVAL=1 it \
+         writes one every second"
+    );
+    ensure!(
+        !files.is_empty(),
+        "{program} wrote no snapshot: it must call counters_core::init(), see the variable \
+         COUNTERS_REPORT, and end by returning from main or by process::exit"
+    );
+    merged(
+        files
+            .iter()
+            .map(|file| Ok(Recording::load(file)?.total().clone())),
+    )
+}
+
+fn shell_status(exit: ExitStatus) -> u8 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&exit) {
+        return 128_u8.saturating_add(signal as u8);
+    }
+    exit.code()
+        .and_then(|code| code.try_into().ok())
+        .unwrap_or(1)
+}
