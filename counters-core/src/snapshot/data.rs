@@ -21,9 +21,7 @@ impl Data {
         self.timers.merge(&other.timers);
         self.histograms.merge(&other.histograms);
         self.keys.merge(&other.keys);
-        if !other.tree.is_empty() {
-            self.tree = tree::merge(&self.tree, &other.tree);
-        }
+        tree::merge(&mut self.tree, &other.tree);
     }
 
     /// Subtracts data of the same catalog.

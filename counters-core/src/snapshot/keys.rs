@@ -87,6 +87,9 @@ impl Tally for Keys {
 
     // What a key has lost to evictions only grows, so a difference of lower bounds is one too.
     fn since(&self, earlier: &Self) -> Self {
+        if self == earlier {
+            return Self::default();
+        }
         let before = earlier.positions();
         let mut entries = self.entries.clone();
         entries.retain_mut(|entry| {

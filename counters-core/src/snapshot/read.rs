@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{
-    Histogram, Keys, Kind, Meta, Parts, RowId, Snapshot, Sparse, Tally, Thread, TimerStats, nanos,
+    CacheProfile, Histogram, Keys, Kind, Meta, Parts, RowId, Snapshot, Sparse, Tally, Thread,
+    TimerStats, nanos,
 };
 
 static NO_VALUES: Histogram = Histogram::EMPTY;
@@ -194,13 +195,16 @@ impl Snapshot {
 /// Reading row by row, in the order of kinds and then of names.
 impl Snapshot {
     /// Narrows the iterators, the tree, the timeline and so every report to the names that `keep`
-    /// accepts.
+    /// accepts. The cache sites go by the name `caches`, and are dropped if it is refused.
     ///
     /// Other rows still count in totals, shares and ratios, and stay in the JSON.
     pub fn narrow(&mut self, keep: impl Fn(&str) -> bool) {
         let lifetime = self.since_start.as_mut().map(Arc::make_mut);
         for parts in lifetime.into_iter().chain([&mut self.parts]) {
             Arc::make_mut(&mut parts.catalog).narrow(&keep);
+            if !keep("caches") {
+                parts.caches = CacheProfile::default();
+            }
         }
     }
 

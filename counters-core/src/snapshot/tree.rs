@@ -147,13 +147,42 @@ impl Paths {
     }
 }
 
-pub(super) fn merge(ours: &[Node], theirs: &[Node]) -> Vec<Node> {
-    let mut paths = Paths::new(ours);
-    paths.add(theirs);
-    paths.nodes
+/// Whether `tree` starts with the paths of `start`. A thread's tree only grows, so this is the
+/// usual case, and it spares a capture all hashing.
+fn extends(tree: &[Node], start: &[Node]) -> bool {
+    let same_path = |(a, b): (&Node, &Node)| (a.parent, a.timer) == (b.parent, b.timer);
+    tree.len() >= start.len() && tree.iter().zip(start).all(same_path)
+}
+
+pub(super) fn merge(ours: &mut Vec<Node>, theirs: &[Node]) {
+    if extends(ours, theirs) || extends(theirs, ours) {
+        ours.iter_mut()
+            .zip(theirs)
+            .for_each(|(ours, theirs)| ours.add(theirs));
+        ours.extend(theirs.iter().skip(ours.len()));
+    } else {
+        let mut paths = Paths::new(ours);
+        paths.add(theirs);
+        *ours = paths.nodes;
+    }
 }
 
 pub(super) fn since(now: &[Node], earlier: &[Node]) -> Vec<Node> {
+    let nodes = if extends(now, earlier) {
+        let mut nodes = now.to_vec();
+        nodes
+            .iter_mut()
+            .zip(earlier)
+            .for_each(|(node, before)| node.subtract(before));
+        nodes
+    } else {
+        subtract_by_path(now, earlier)
+    };
+    let changed = |node: &Node| node.self_ns > 0 || node.calls.is_some_and(|calls| calls > 0);
+    select(&nodes, &with_ancestors(&nodes, changed))
+}
+
+fn subtract_by_path(now: &[Node], earlier: &[Node]) -> Vec<Node> {
     let Paths {
         mut nodes,
         positions,
@@ -170,8 +199,7 @@ pub(super) fn since(now: &[Node], earlier: &[Node]) -> Vec<Node> {
         }
         moved.push(at);
     }
-    let changed = |node: &Node| node.self_ns > 0 || node.calls.is_some_and(|calls| calls > 0);
-    select(&nodes, &with_ancestors(&nodes, changed))
+    nodes
 }
 
 /// The positions of the nodes that are `wanted`, and of their ancestors.
@@ -200,24 +228,24 @@ fn totals(nodes: &[Node]) -> Vec<u64> {
 pub(super) fn ranked(tree: &[Node], catalog: &Catalog) -> Vec<Node> {
     let nodes = Paths::new(tree).nodes;
     let totals = totals(&nodes);
-    let mut by_parent = Vec::from_iter(0..nodes.len());
-    by_parent.sort_by_key(|&at| {
-        (
-            nodes[at].parent,
-            Reverse(totals[at]),
-            nodes[at].name(catalog),
-        )
-    });
-    let children = |parent: Option<usize>| {
-        let first = by_parent.partition_point(|&at| nodes[at].parent() < parent);
-        let end = by_parent.partition_point(|&at| nodes[at].parent() <= parent);
-        by_parent[first..end].iter().rev().copied()
-    };
+    let mut by_parent: Vec<_> = (nodes.iter().zip(totals).enumerate())
+        .map(|(at, (node, total))| ((node.parent, Reverse(total)), at))
+        .collect();
+    let name = |at: usize| nodes[at].name(catalog);
+    by_parent.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| name(a.1).cmp(name(b.1))));
+    // The children of no node come first, and then those of each node in turn.
+    let slot = |parent: Option<u32>| parent.map_or(0, |parent| parent as usize + 1);
+    let mut families = vec![&by_parent[..0]; nodes.len() + 1];
+    for family in by_parent.chunk_by(|a, b| a.0.0 == b.0.0) {
+        families[slot(family[0].0.0)] = family;
+    }
+    let children = |slot: usize| families[slot].iter().rev().map(|child| child.1);
+
     let mut order = Vec::with_capacity(nodes.len());
-    let mut pending = Vec::from_iter(children(None));
+    let mut pending = Vec::from_iter(children(0));
     while let Some(at) = pending.pop() {
         order.push(at);
-        pending.extend(children(Some(at)));
+        pending.extend(children(at + 1));
     }
     select(&nodes, &order)
 }
