@@ -137,10 +137,8 @@ impl Recording {
         if !filter.is_empty() {
             self.total.narrow(|name| filter.accepts(name));
             self.filter = filter.clone();
-            ensure!(
-                self.total.rows().next().is_some(),
-                "no name matches the filter"
-            );
+            let any = self.total.rows().next().is_some() || !self.total.caches().is_empty();
+            ensure!(any, "no name matches the filter");
         }
         Ok(())
     }

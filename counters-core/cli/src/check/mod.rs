@@ -176,7 +176,7 @@ fn growth(
     };
     let value = with_error(grown.show_signed(unit), margin, unit);
     Ok(Finding {
-        name: label(subject),
+        name: label(subject) + " growth",
         value,
         limit: format!("≤ {limit}"),
         verdict,

@@ -97,7 +97,7 @@ fn growth_within_the_noise_of_repeated_runs_passes() {
     }
     budget(&folder, "t", "max_growth = '5%'");
     let report = folder.stdout("check noisy --budget b.toml --baseline old");
-    assert_lines(&report, &["t self +10 ns ±45.3 ns ≤ +5.00% noise"]);
+    assert_lines(&report, &["t self growth +10 ns ±45.3 ns ≤ +5.00% noise"]);
     assert_eq!(
         folder
             .run("check slow --budget b.toml --baseline old")
