@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
 use syn::{Expr, Generics, Ident, Member, Path, Type};
 
 use crate::grammar::Kind;
@@ -13,6 +14,18 @@ pub struct Group {
     pub kind: Kind,
     pub origin: Origin,
     pub entries: Vec<Entry>,
+}
+
+impl Group {
+    /// Whether these are counters that all spell the same unit.
+    pub fn has_total(&self) -> bool {
+        let mut units = self
+            .entries
+            .iter()
+            .map(|entry| entry.unit.to_token_stream().to_string());
+        let first = units.next();
+        self.kind == Kind::Counter && first.is_none_or(|first| units.all(|unit| unit == first))
+    }
 }
 
 pub enum Origin {

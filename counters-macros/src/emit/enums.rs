@@ -21,6 +21,9 @@ pub fn emit(model: &Enum) -> TokenStream {
     let statics = runtime.statics(&model.group, &len);
     let flags = flags(model, &runtime);
     let uses = uses_of_derived_values(model);
+    let total = model.group.has_total().then(
+        || quote!(impl #impl_generics #private::OneUnit for #ident #type_generics #where_clause {}),
+    );
     let allow = model.has_deprecated.then(|| quote!(#[allow(deprecated)]));
     quote! {
         #allow
@@ -56,6 +59,7 @@ pub fn emit(model: &Enum) -> TokenStream {
             #[automatically_derived]
             impl #impl_generics #public_trait for #ident #type_generics #where_clause {}
 
+            #total
             #uses
         };
     }
