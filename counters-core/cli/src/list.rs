@@ -76,12 +76,7 @@ fn catalogue(snapshot: &Snapshot, only_never_fired: bool, limit: Limit) -> Docum
             );
         }
     }
-    if top.len() < rows.len() {
-        table.remark(
-            0,
-            format!("… and {} more", grouped((rows.len() - top.len()) as u64)),
-        );
-    }
+    table.remark_on_more(top.len(), rows.len());
     let any_off = top
         .iter()
         .any(|row| why_unrecorded(snapshot, row).is_some());

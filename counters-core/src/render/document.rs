@@ -2,6 +2,8 @@
 //!
 //! Strings here are raw: whatever lays them out escapes them.
 
+use super::units::grouped;
+
 /// A whole report. `Display` lays it out in 100 columns.
 #[derive(Clone, Debug, Default)]
 pub struct Document {
@@ -22,6 +24,8 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// The body.
     pub lines: Vec<Line>,
+    /// Whether a limit left rows out.
+    pub is_cut: bool,
 }
 
 /// A column of a [`Table`].
@@ -105,6 +109,7 @@ impl Table {
             title: title.into(),
             columns: columns.to_vec(),
             lines: Vec::new(),
+            is_cut: false,
         }
     }
 
@@ -124,6 +129,14 @@ impl Table {
             indent: "  ".repeat(depth),
             text: text.into(),
         });
+    }
+
+    /// Says how many rows of a list a limit left out, if it did.
+    pub fn remark_on_more(&mut self, shown: usize, all: usize) {
+        if shown < all {
+            self.is_cut = true;
+            self.remark(0, format!("… and {} more", grouped((all - shown) as u64)));
+        }
     }
 
     /// Sets what follows apart from what came before, if anything did.

@@ -1,6 +1,6 @@
 //! A comparison as tables.
 
-use counters_core::render::units::{counted, decimal, grouped};
+use counters_core::render::units::{counted, decimal};
 use counters_core::render::{Column, Document, Table};
 
 use super::{Change, Diff, Section, Verdict};
@@ -39,6 +39,9 @@ pub(super) fn of(diff: &Diff, title: String, limit: Limit) -> Document {
         };
         notes.insert(0, format!("No change{beyond}."));
     }
+    if tables.iter().any(|table| table.is_cut) {
+        notes.push("`--all` shows every row.".to_owned());
+    }
     if diff.unchanged > 0 {
         notes.push(format!(
             "Equal on both sides: {}.",
@@ -65,10 +68,7 @@ fn table(
     for change in top {
         table.row(0, &label(change), change.cells());
     }
-    if top.len() < changes.len() {
-        let rest = grouped((changes.len() - top.len()) as u64);
-        table.remark(0, format!("… and {rest} more: --all shows them"));
-    }
+    table.remark_on_more(top.len(), changes.len());
     table
 }
 

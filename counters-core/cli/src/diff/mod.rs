@@ -6,8 +6,8 @@ mod series;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use counters_core::Kind;
 use counters_core::render::Document;
+use counters_core::{Kind, Timing};
 
 use crate::format::{DiffFormat, TableFormat, by_extension};
 use crate::measure::{Measure, Number, Sample, Uncertainty};
@@ -276,9 +276,14 @@ fn notes(old: &Recording, new: &Recording, changes: &[Change]) -> Vec<String> {
         notes.push("One side measured wall-clock time and the other CPU time.".to_owned());
     }
     for (side, name) in [(old, "old"), (new, "new")] {
-        if side.total().conditions().compiled_out {
+        let conditions = side.total().conditions();
+        if conditions.compiled_out {
             notes.push(format!(
                 "All recording was compiled out of the {name} side."
+            ));
+        } else if conditions.timing == Timing::Off {
+            notes.push(format!(
+                "Timers were off on the {name} side, except those marked `always`."
             ));
         }
     }

@@ -44,6 +44,9 @@ pub fn report(snapshot: &Snapshot, limit: Limit) -> Document {
     if tables.iter().all(|table| table.lines.is_empty()) && !snapshot.conditions().compiled_out {
         notes.insert(0, "Nothing was recorded.".to_owned());
     }
+    if limit == Limit::default() && tables.iter().any(|table| table.is_cut) {
+        notes.push("`counters report --all`, or the format `{:#}`, shows every row.".to_owned());
+    }
     Document {
         title: title(snapshot),
         tables,
@@ -71,6 +74,7 @@ const LIST: usize = 100;
 /// Says how many of `all` rows were shown, and the share of the total that they cover.
 fn remark_on_rest(table: &mut Table, depth: usize, shown: usize, all: usize, cover: Option<f64>) {
     if shown < all {
+        table.is_cut = true;
         let cover = cover.map(|share| format!(", covering {}", percent(share)));
         let (shown, all) = (grouped(shown as u64), grouped(all as u64));
         table.remark(

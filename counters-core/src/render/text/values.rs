@@ -90,11 +90,6 @@ fn listing(
     for (name, cells) in top {
         table.row(0, name, cells.iter().cloned());
     }
-    if top.len() < rows.len() {
-        table.remark(
-            0,
-            format!("… and {} more", grouped((rows.len() - top.len()) as u64)),
-        );
-    }
+    table.remark_on_more(top.len(), rows.len());
     table
 }
