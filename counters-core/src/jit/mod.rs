@@ -1,11 +1,14 @@
 //! Support for JIT compilers, tied to no VM and no code generator.
 //!
+//! - Counters in generated code: [`CounterId::offset`](crate::CounterId::offset) and [`thread_base`].
 //! - Site profiles, for a compiler thread to speculate on: [`MethodProfile`].
 //! - Names and source lines for generated code in Linux `perf`: [`register_code`].
 
+mod cells;
 mod perf;
 mod profile;
 
+pub use cells::{Offset, ThreadBase, thread_base};
 pub use perf::{PerfFormat, SourceLine, code_name, perf_format, register_code, set_perf_format};
 pub use profile::{
     BranchSite, Branches, ClassCount, MethodProfile, ReceiverSite, ReceiverState, Receivers,

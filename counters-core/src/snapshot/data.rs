@@ -123,7 +123,7 @@ impl Thread {
         }
     }
 
-    pub(super) fn is_idle(&self) -> bool {
+    pub(crate) fn is_idle(&self) -> bool {
         self.data.is_zero() && self.events.is_empty() && self.dropped_events == 0
     }
 }

@@ -1,7 +1,6 @@
 //! [`Snapshot`] and the plain data that it is read as.
 //!
 //! Nothing here knows how values are recorded. All arithmetic saturates.
-#![allow(dead_code, unused_imports)]
 
 mod arithmetic;
 pub(crate) mod bucket;
