@@ -37,6 +37,7 @@ extern crate self as counters_core;
 
 mod background;
 mod clock;
+mod config;
 mod control;
 #[allow(
     missing_docs,
@@ -75,12 +76,14 @@ mod sync;
 mod timing;
 
 pub use clock::ManualClock;
+pub use config::{Config, init, init_with};
 pub use control::{set_clock, set_detail, set_thread_role, set_timing, set_trace, timing};
 pub use counters_macros::{Counters, Gauges, Histograms, Ratios, Timers, counted, timed};
 pub use key::Key;
 pub use kinds::{
     AsTimer, CounterId, Counters, Gauges, Histograms, Ratios, Scope, TimerId, Timers, retarget,
 };
+pub use output::{Destination, write_report};
 pub use read::{Capture, capture, on_snapshot, reset, snapshot};
 pub use registry::NameError;
 pub use snapshot::{Clock, Histogram, Kind, Role, Snapshot, TimerStats, Timing};
@@ -106,9 +109,4 @@ pub mod __private {
         timed_future, timed_future_as, timer_id,
     };
     pub use crate::macros::support::*;
-}
-
-/// Turns timing to auto.
-pub fn init() {
-    control::default_timing_to_auto();
 }

@@ -1,13 +1,19 @@
 //! What leaves the process: the report, and warnings.
 //!
 //! Nothing here panics, raises a signal, or changes the program's exit status.
-#![allow(dead_code)]
 
+mod destination;
 mod file;
+mod report;
 mod signals;
 
+use std::fmt;
 use std::io::{self, Write};
-use std::{fmt, thread};
+use std::path::Path;
+
+pub use destination::Destination;
+pub use report::write_report;
+pub(crate) use report::{MIN_INTERVAL, schedule};
 
 use crate::render::escape;
 
@@ -15,13 +21,13 @@ use crate::render::escape;
 pub(crate) fn warn(message: fmt::Arguments<'_>) {
     let line = format!("counters: {}\n", escape(&message.to_string()));
     // There is nowhere left to report a failure.
-    let _ = signals::suppressed(|| write_stderr(line.as_bytes()));
+    let _ = write_stderr(line.as_bytes());
 }
 
 /// Goes around std's lock, which a stuck thread may hold, or one that a fork left behind.
 #[cfg(unix)]
 fn write_stderr(bytes: &[u8]) -> io::Result<()> {
-    file::Descriptor(libc::STDERR_FILENO).write_all(bytes)
+    signals::suppressed(|| file::Descriptor(libc::STDERR_FILENO).write_all(bytes))
 }
 
 #[cfg(not(unix))]
@@ -29,8 +35,12 @@ fn write_stderr(bytes: &[u8]) -> io::Result<()> {
     io::stderr().write_all(bytes)
 }
 
-/// Starts a detached thread that takes none of the signals meant for the program.
-pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    let builder = thread::Builder::new().name(name.to_owned());
-    signals::blocked(|| builder.spawn(work)).map(drop)
+/// Writes `bytes` as a report is written: a regular file is replaced atomically, through any
+/// symlinks, and a FIFO, a device or a path such as `/dev/stdout` is written to.
+///
+/// # Errors
+///
+/// If that fails. A regular file is then left as it was.
+pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    signals::suppressed(|| file::write(path, bytes))
 }

@@ -1,15 +1,11 @@
-//! Keeps our threads and our writes from changing how the program meets signals.
+//! Keeps our writes from changing how the program meets signals.
 
-#[cfg(not(unix))]
-pub(super) use none::{run as blocked, run as suppressed};
 #[cfg(unix)]
-pub(super) use unix::{blocked, suppressed};
+pub(super) use unix::suppressed;
 
 #[cfg(not(unix))]
-mod none {
-    pub fn run<T>(work: impl FnOnce() -> T) -> T {
-        work()
-    }
+pub(super) fn suppressed<T>(write: impl FnOnce() -> T) -> T {
+    write()
 }
 
 #[cfg(unix)]
@@ -17,14 +13,6 @@ mod unix {
     use std::{mem, ptr};
 
     use libc::{c_int, sigset_t};
-
-    /// Runs `work` with signals blocked. A thread that it starts inherits that.
-    pub fn blocked<T>(work: impl FnOnce() -> T) -> T {
-        // Faults stay deliverable, or a stack overflow would go unreported.
-        let faults = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
-        let _mask = Mask::block(&Set::all_but(&faults));
-        work()
-    }
 
     /// Runs `write` so that a closed pipe or a file size limit is an error, not a fatal signal.
     /// Rust programs ignore `SIGPIPE`, but a host in C, or one that restored the default, does not.
@@ -84,15 +72,6 @@ mod unix {
             for &signal in signals {
                 // SAFETY: the set is initialized.
                 unsafe { libc::sigaddset(&mut set.0, signal) };
-            }
-            set
-        }
-
-        fn all_but(signals: &[c_int]) -> Self {
-            let mut set = Self::filled_by(libc::sigfillset);
-            for &signal in signals {
-                // SAFETY: the set is initialized.
-                unsafe { libc::sigdelset(&mut set.0, signal) };
             }
             set
         }

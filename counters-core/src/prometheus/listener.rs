@@ -10,7 +10,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::{CONTENT_TYPE, Exporter};
-use crate::output::spawn;
+use crate::background::spawn;
 use crate::snapshot::Snapshot;
 
 const MAX_CLIENTS: usize = 16;

@@ -12,14 +12,12 @@
 //! series. Values ignore `reset`.
 
 mod families;
-#[allow(dead_code)]
 mod listener;
 mod rows;
 
 use prometheus_client::encoding::{prometheus_text, text};
 
 use crate::Snapshot;
-#[allow(unused_imports)]
 pub(crate) use listener::listen;
 use rows::Floors;
 

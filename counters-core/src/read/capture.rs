@@ -4,8 +4,9 @@ use std::fmt;
 
 use super::profile::Profile;
 use super::{catalog, conditions, counts, values};
+use crate::jit::caches::CacheCounts;
 use crate::registry::ADDRESSED;
-use crate::snapshot::{CacheProfile, Data, Parts, Snapshot, Thread};
+use crate::snapshot::{Data, Parts, Snapshot, Thread};
 use crate::store::{Hold, Mine};
 use crate::timing::{self, Reading};
 use crate::{Timing, clock};
@@ -47,7 +48,7 @@ struct State {
     timings: Reading,
     own: Data,
     fixed: Data,
-    caches: CacheProfile,
+    caches: CacheCounts,
 }
 
 impl State {
@@ -56,7 +57,7 @@ impl State {
             timings,
             own: values::of(&store),
             fixed: counts::at_fixed_addresses(),
-            caches: CacheProfile::default(),
+            caches: CacheCounts::read(|cell| cell.on(&store)),
         }
     }
 }
@@ -111,7 +112,7 @@ impl Capture {
             threads: Vec::from_iter((!thread.is_idle()).then_some(thread)),
             gauges: values::gauges(),
             process_wide: ADDRESSED.iter().filter_map(|row| row.id()).collect(),
-            caches: now.caches.since(&before.caches),
+            caches: now.caches.since(&before.caches).describe(),
             catalog: catalog::current(),
         })
     }

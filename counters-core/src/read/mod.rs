@@ -19,8 +19,10 @@ pub(crate) use values::{histogram, timers};
 
 use self::profile::Profile;
 use crate::control::Settings;
+use crate::jit::caches::CacheCounts;
 use crate::memory::{List, leak};
-use crate::snapshot::{CacheProfile, Conditions, Data, Parts, Process, Snapshot, Thread};
+use crate::snapshot::{Conditions, Data, Parts, Process, Snapshot, Thread};
+use crate::store::Cell;
 use crate::store::{self, STORES, Store};
 use crate::sync::Lock;
 use crate::{clock, timing};
@@ -124,7 +126,7 @@ fn read_all() -> Parts {
         threads,
         gauges,
         process_wide: Vec::new(),
-        caches: CacheProfile::default(),
+        caches: CacheCounts::read(Cell::sum).describe(),
         // Last, so that it has every row that was read.
         catalog: catalog::current(),
     }

@@ -30,7 +30,7 @@ impl Rows {
             by_path: [const { sys_map() }; KINDS],
             row_paths: [const { sys_map() }; KINDS],
             family_paths: [const { sys_map() }; KINDS],
-            cells: 0,
+            cells: crate::store::Cell::SPARE.len() as u32,
             unnamed_cells: 0,
             timers: 0,
             histograms: 0,

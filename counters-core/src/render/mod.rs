@@ -8,3 +8,5 @@ pub mod units;
 pub use document::{Align, Column, Document, Line, Table};
 pub use layout::escape;
 pub use text::{Limit, notes, report, title};
+
+pub use crate::output::write_file;

@@ -21,6 +21,9 @@ pub(crate) struct Cell(pub(crate) u32);
 impl Cell {
     const MOST_UNNAMED: u32 = 1 << 20;
 
+    /// Two cells that exist whatever else has been allocated, for cache sites past their limit.
+    pub(crate) const SPARE: [Self; 2] = [Self(0), Self(1)];
+
     /// A cell that belongs to no row.
     pub(crate) fn allocate() -> Option<Self> {
         registry::reserve_cells(1, Self::MOST_UNNAMED).map(Self)
@@ -67,10 +70,6 @@ impl Cell {
     pub(crate) fn sum(self) -> u64 {
         let values = STORES.iter().map(|store| self.on(store));
         values.fold(0, u64::saturating_add)
-    }
-
-    pub(crate) fn local(self) -> u64 {
-        with_store(|store, _| self.on(&store))
     }
 
     /// Where generated code finds it, from any thread's base.

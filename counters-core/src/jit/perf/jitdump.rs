@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{mem, process, ptr};
 
 use super::SourceLine;
-use std::sync::Mutex as Lock;
+use crate::sync::Lock;
 
 const MAGIC: u32 = 0x4A69_5444;
 const VERSION: u32 = 1;
@@ -42,7 +42,7 @@ pub(super) fn append(
     }
     records.record(CODE_LOAD, &code_load(pid, name, code))?;
 
-    let mut dump = DUMP.lock().unwrap();
+    let mut dump = DUMP.lock();
     let dump = match &mut *dump {
         Some(dump) if dump.pid == pid => dump,
         other => {

@@ -8,6 +8,7 @@ mod unix;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::process;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 #[cfg(not(unix))]
@@ -20,7 +21,7 @@ pub(super) use unix::Descriptor;
 /// Linux's limit, and more than that of other systems.
 const MAX_LINKS: usize = 40;
 
-pub(super) fn write(path: &Path, bytes: &[u8], pid: u32) -> io::Result<()> {
+pub(super) fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut target = path.to_owned();
     for _ in 0..MAX_LINKS {
         if let Some(mut stream) = os::own_stream(&target) {
@@ -38,18 +39,18 @@ pub(super) fn write(path: &Path, bytes: &[u8], pid: u32) -> io::Result<()> {
         Ok(mut found) => match found.metadata() {
             Ok(old) if old.is_file() => {
                 drop(found);
-                replace(&target, bytes, Some(&old), pid)
+                replace(&target, bytes, Some(&old))
             }
             _ => os::feed(&mut found, bytes),
         },
-        Err(error) if error.kind() == ErrorKind::NotFound => replace(&target, bytes, None, pid),
+        Err(error) if error.kind() == ErrorKind::NotFound => replace(&target, bytes, None),
         Err(error) => Err(error),
     }
 }
 
 /// Whenever this fails or the process dies, `target` is the old file or the new one, whole.
-fn replace(target: &Path, bytes: &[u8], old: Option<&fs::Metadata>, pid: u32) -> io::Result<()> {
-    let (draft, mut file) = create_beside(target, pid)?;
+fn replace(target: &Path, bytes: &[u8], old: Option<&fs::Metadata>) -> io::Result<()> {
+    let (draft, mut file) = create_beside(target)?;
     let filled = (|| {
         if let Some(old) = old {
             os::inherit_access(&file, old);
@@ -67,8 +68,9 @@ fn replace(target: &Path, bytes: &[u8], old: Option<&fs::Metadata>, pid: u32) ->
         })
 }
 
-fn create_beside(target: &Path, pid: u32) -> io::Result<(PathBuf, File)> {
+fn create_beside(target: &Path) -> io::Result<(PathBuf, File)> {
     static SERIAL: AtomicU32 = AtomicU32::new(0);
+    let pid = process::id();
     loop {
         let serial = SERIAL.fetch_add(1, Relaxed);
         let draft = target.with_file_name(format!(".counters-{pid}-{serial}.tmp"));
