@@ -4,7 +4,7 @@ use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Attribute, FnArg, Ident, Pat, PatIdent, PatType, ReturnType, parse_quote};
 
-use super::{Runtime, local};
+use super::{Runtime, borrow, local};
 use crate::model::Target;
 use crate::parse::item::Function;
 use crate::tokens;
@@ -73,8 +73,8 @@ fn wrap(runtime: &Runtime, target: &Target, future: &TokenStream) -> TokenStream
         }
         Target::Existing(timer) => {
             // The statement ends the borrow, which the future would otherwise hold.
-            let id = local("timer");
-            quote!(#private::timed_future_as({ let #id = #private::timer_id(&(#timer)); #id }, #future))
+            let (id, timer) = (local("timer"), borrow(timer));
+            quote!(#private::timed_future_as({ let #id = #private::timer_id(#timer); #id }, #future))
         }
     }
 }

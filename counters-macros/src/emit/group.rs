@@ -4,7 +4,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Ident, Type};
 
-use super::Runtime;
+use super::{Runtime, borrow};
 use crate::grammar::Kind;
 use crate::model::{Entry, Flag, Flags, Group, Origin, Source};
 use crate::parse::options::Term;
@@ -133,8 +133,8 @@ impl Runtime<'_> {
         let counters = Runtime::new(self.root, Kind::Counter);
         match term {
             Term::Variant(variant) => {
-                let counters = counters.public_trait();
-                quote!(#private::Term::Counter(|| #counters::id(&#variant)))
+                let (counters, variant) = (counters.public_trait(), borrow(variant));
+                quote!(#private::Term::Counter(|| #counters::id(#variant)))
             }
             Term::Total(ty) => {
                 let ty = counters.as_declared(ty);

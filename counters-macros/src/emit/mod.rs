@@ -11,7 +11,8 @@ pub mod sites;
 pub mod twins;
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::{Ident, Path};
 
 use crate::grammar::Kind;
@@ -47,6 +48,16 @@ impl<'a> Runtime<'a> {
         let (root, name) = (self.root, format_ident!("{}", self.kind.derive()));
         quote!(#root::#name)
     }
+}
+
+/// Underlines the user's tokens in an error, while lints still see generated code.
+fn at(tokens: &impl Spanned) -> Span {
+    Span::mixed_site().located_at(tokens.span())
+}
+
+/// `&(expr)`, such that a type error underlines `expr`.
+fn borrow(expr: &impl ToTokens) -> TokenStream {
+    quote_spanned!(at(expr)=> &(#expr))
 }
 
 /// A local variable that the user's code cannot see.

@@ -1,10 +1,10 @@
 //! What an on-the-spot macro expands to.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::Expr;
 
-use super::{Runtime, local};
+use super::{Runtime, at, borrow, local};
 use crate::grammar::Kind;
 use crate::model::{Site, Target};
 
@@ -40,7 +40,7 @@ pub(super) fn count(
 ) -> TokenStream {
     let private = &runtime.private;
     let amount = amount.map_or_else(|| quote!(1), |amount| quote!(#amount));
-    match (target, key) {
+    match (target, key.map(borrow)) {
         (Target::Own(group), None) => {
             let site = runtime.site(group);
             quote!(#private::count(#site, #amount))
@@ -49,7 +49,7 @@ pub(super) fn count(
             let (site, first, second) = (runtime.site(group), local("amount"), local("key"));
             // Evaluates the two in the order in which they are written.
             quote! {
-                match (#amount, &(#key)) {
+                match (#amount, #key) {
                     (#first, #second) => #private::count_keyed(#site, #second, #first),
                 }
             }
@@ -57,9 +57,10 @@ pub(super) fn count(
         (Target::Existing(counter), _) => {
             // A method call, so that a `CounterId` serves as well as a variant.
             let counters = runtime.public_trait();
+            let incr = quote_spanned!(at(counter)=> (#counter).incr());
             quote!({
                 use #counters as _;
-                (#counter).incr()
+                #incr
             })
         }
     }
@@ -73,28 +74,31 @@ pub(super) fn scope(
     label: Option<&Expr>,
 ) -> TokenStream {
     let private = &runtime.private;
-    let enter = match (target, key) {
+    let enter = match (target, key.map(borrow)) {
         (Target::Own(group), None) => {
             let site = runtime.site(group);
             quote!(#private::enter(#site))
         }
         (Target::Own(group), Some(key)) => {
             let site = runtime.site(group);
-            quote!(#private::enter_keyed(#site, &(#key)))
+            quote!(#private::enter_keyed(#site, #key))
         }
-        (Target::Existing(timer), None) => quote!(#private::enter_timer(&(#timer))),
+        (Target::Existing(timer), None) => {
+            let timer = borrow(timer);
+            quote!(#private::enter_timer(#timer))
+        }
         (Target::Existing(timer), Some(key)) => {
-            let timers = runtime.public_trait();
-            quote!(#timers::enter_keyed(&(#timer), &(#key)))
+            let (timers, timer) = (runtime.public_trait(), borrow(timer));
+            quote!(#timers::enter_keyed(#timer, #key))
         }
     };
     let scope = local("scope");
-    match label {
+    match label.map(borrow) {
         None => quote!(let #scope = #enter;),
         Some(label) => quote! {
             let mut #scope = #enter;
             if #private::tracing() {
-                #scope.label(&(#label));
+                #scope.label(#label);
             }
         },
     }

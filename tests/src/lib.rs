@@ -1,0 +1,17 @@
+//! What the tests in this package share.
+
+mod command;
+mod scratch;
+
+pub use command::{
+    COMPILED_OUT, Run, cargo, checkout, copy_checkout, package_metadata, scratch_dir,
+    toolchain_cargo,
+};
+pub use scratch::{Scratch, core_dependency};
+
+/// Runs the examples in the manual.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/reference.md")]
+    struct Reference;
+}

@@ -1,0 +1,12 @@
+use counters_core::prelude::*;
+
+#[derive(Timers)]
+enum Phase {
+    Run,
+}
+
+fn send(_: impl Send) {}
+
+fn main() {
+    send(Phase::Run.enter());
+}

@@ -1,0 +1,6 @@
+use counters_core::prelude::*;
+
+fn main() {
+    gauge!("heap.size");
+    histogram!("alloc.size", unit = "bytes");
+}

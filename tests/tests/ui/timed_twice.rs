@@ -1,0 +1,9 @@
+use counters_core::prelude::*;
+
+#[timed]
+#[timed]
+fn run() {}
+
+fn main() {
+    run();
+}

@@ -1,0 +1,12 @@
+use counters_core::prelude::*;
+
+gauges! {
+    enum Heap {
+        #[gauge(thread_specific)]
+        Size,
+    }
+}
+
+fn main() {
+    Heap::Size.set(1);
+}
