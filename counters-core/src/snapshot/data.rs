@@ -26,11 +26,18 @@ impl Data {
 
     /// Subtracts data of the same catalog.
     pub(crate) fn since(&self, earlier: &Self) -> Self {
+        let counters = self.counters.since(&earlier.counters);
+        let mut keys = self.keys.since(&earlier.keys);
+        for (row, keys) in keys.iter_mut() {
+            if let Some(&total) = counters.get(row) {
+                keys.tighten(total);
+            }
+        }
         Self {
-            counters: self.counters.since(&earlier.counters),
+            counters,
             timers: self.timers.since(&earlier.timers),
             histograms: self.histograms.since(&earlier.histograms),
-            keys: self.keys.since(&earlier.keys),
+            keys,
             tree: tree::since(&self.tree, &earlier.tree),
         }
     }

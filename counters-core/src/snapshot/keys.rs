@@ -50,6 +50,15 @@ impl Keys {
         self.error
     }
 
+    /// No key of a counter can have had more than the part of `total` that none accounts for.
+    pub(super) fn tighten(&mut self, total: u64) {
+        let unlisted = self
+            .entries
+            .iter()
+            .fold(total, |rest, entry| rest.since(&entry.count));
+        self.error = self.error.min(unlisted);
+    }
+
     fn positions(&self) -> HashMap<&str, usize> {
         self.entries
             .iter()

@@ -62,6 +62,10 @@ impl<V: Tally> Sparse<V> {
         self.0.iter().map(|(row, value)| (*row, value))
     }
 
+    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = (RowId, &mut V)> {
+        self.0.iter_mut().map(|(row, value)| (*row, value))
+    }
+
     pub(crate) fn nonzero_rows(&self) -> impl Iterator<Item = RowId> {
         self.iter()
             .filter(|(_, value)| !value.is_zero())

@@ -94,7 +94,9 @@ fn list_keys(
     cells: impl Fn(&KeyStats, &str) -> Vec<String>,
 ) {
     let ranked = keys.ranked();
-    let top = limit.top(&ranked, 10);
+    // Keys lighter than the error are those that happened to come last, not the next heaviest.
+    let heavy = ranked.partition_point(|stats| weight(stats) >= keys.error());
+    let top = limit.top(&ranked, heavy.clamp(3, 10));
     let mark = if keys.error() > 0 { "≥" } else { "" };
     for stats in top {
         table.row(depth, &format!("[{}]", stats.key), cells(stats, mark));

@@ -338,3 +338,22 @@ fn the_report_says_what_its_numbers_leave_out() {
     }
     assert!(!report(|_| ()).contains('•'));
 }
+
+#[test]
+fn keys_that_account_for_a_whole_difference_are_exact() {
+    let keyed = |total: u64, count: u64| {
+        let mut snapshot = counters(&[("n", "n", total)]);
+        let entries = vec![KeyStats {
+            key: "k".to_owned(),
+            count,
+            ..KeyStats::default()
+        }];
+        *snapshot.parts.all.keys.entry(RowId(0)) = Keys { entries, error: 50 };
+        snapshot
+    };
+    let error = |later: Snapshot| later.since(&keyed(1_000, 10)).keys("n").unwrap().error();
+    assert_eq!(
+        [1_005, 1_008, 2_000].map(|total| error(keyed(total, 15))),
+        [0, 3, 50]
+    );
+}
