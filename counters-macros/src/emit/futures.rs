@@ -27,7 +27,8 @@ pub(super) fn time_async_fn(
     // type that cannot be spelled there, such as `impl Trait` or `!`.
     let witness = local("output");
     let never_returns = matches!(&function.sig.output, ReturnType::Type(_, ty) if ty.to_token_stream().to_string() == "!");
-    let allow = never_returns.then(|| quote!(#[allow(unreachable_code)]));
+    let allow =
+        never_returns.then(|| quote!(#[allow(unreachable_code, clippy::diverging_sub_expression)]));
     let same_output = quote!(#allow if false { return #witness(); });
 
     // A match arm drops the body's temporaries before the parameters, as the function did.

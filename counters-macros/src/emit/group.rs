@@ -2,9 +2,10 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::{Ident, Type};
 
-use super::{Runtime, borrow};
+use super::Runtime;
 use crate::grammar::Kind;
 use crate::model::{Entry, Flag, Flags, Group, Origin, Source};
 use crate::parse::options::Term;
@@ -133,7 +134,8 @@ impl Runtime<'_> {
         let counters = Runtime::new(self.root, Kind::Counter);
         match term {
             Term::Variant(variant) => {
-                let (counters, variant) = (counters.public_trait(), borrow(variant));
+                let counters = counters.public_trait();
+                let variant = quote_spanned!(variant.span()=> &#variant);
                 quote!(#private::Term::Counter(|| #counters::id(#variant)))
             }
             Term::Total(ty) => {
