@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use counters_core::render::escape;
+use counters_core::render::{escape, write_file};
 
 /// Where a result goes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,20 +60,6 @@ impl Output {
             result => result.with_context(|| format!("cannot write {name}")),
         }
     }
-}
-
-fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let Some(folder) = path.parent().filter(|_| path.is_file()) else {
-        return fs::write(path, bytes);
-    };
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(bytes)?;
-    draft
-        .as_file()
-        .set_permissions(path.metadata()?.permissions())?;
-    draft.persist(&path)?;
-    Ok(())
 }
 
 /// Writes one line on stderr. Names in it cannot act on the terminal.
