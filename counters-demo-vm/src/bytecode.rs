@@ -1,5 +1,7 @@
 //! The compiler's output: register bytecode, as plain data that any thread can read.
 
+use counters_core::prelude::*;
+
 /// A slot of the current call. Register 0 holds the callee or `this`; parameters, other locals
 /// and temporaries follow, in stack order.
 pub type Reg = u16;
@@ -14,7 +16,8 @@ pub const INIT: Symbol = 0;
 ///
 /// A call finds its callee or receiver in `base` and its arguments after it. That register
 /// becomes the callee's register 0, and then receives the result.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Counters)]
+#[counter(detail)]
 pub enum Op {
     Nil {
         dst: Reg,
@@ -54,6 +57,11 @@ pub enum Op {
     SetUpvalue {
         index: u8,
         src: Reg,
+    },
+    /// Like `GetUpvalue`, for the class behind `super`, which is no variable of the program.
+    GetSuperclass {
+        dst: Reg,
+        index: u8,
     },
     CloseUpvalues {
         from: Reg,

@@ -9,12 +9,12 @@
 //! # Ok::<(), counters_demo_vm::Error>(())
 //! ```
 
-#[expect(dead_code, reason = "the cache profiler reads source columns")]
 mod bytecode;
 mod compiler;
 mod heap;
 mod jit;
 mod limits;
+mod stats;
 mod vm;
 
 use std::fmt;
@@ -34,7 +34,9 @@ pub struct Options {
     pub jit_sync: bool,
     /// The calls and loop iterations that make a function hot.
     pub jit_threshold: NonZeroU32,
-    /// Collect garbage before every allocation.
+    /// How much of the calling thread's stack generated code may use. Deeper recursion is slower.
+    pub jit_stack_bytes: usize,
+    /// Collect garbage before every instruction that allocates.
     pub gc_stress: bool,
 }
 
@@ -45,6 +47,7 @@ impl Default for Options {
             jit: true,
             jit_sync: false,
             jit_threshold,
+            jit_stack_bytes: 256 << 10,
             gc_stress: false,
         }
     }

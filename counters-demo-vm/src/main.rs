@@ -3,8 +3,9 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{fmt, fs};
+use std::{fmt, fs, panic, thread};
 
+use counters_core::{Role, set_thread_role};
 use counters_demo_vm::{Error, Options, run};
 
 const USAGE: &str = "\
@@ -14,8 +15,11 @@ Options:
   --no-jit           Only interpret
   --jit-sync         Compile on the calling thread
   --jit-threshold N  Compile a function after N calls and loop iterations (default: 1000)
-  --gc-stress        Collect garbage before every allocation
+  --gc-stress        Collect garbage before every instruction that allocates
   -h, --help         Print this help";
+
+/// The stack of the thread that runs the program. Generated code may recurse into half of it.
+const STACK_BYTES: usize = 32 << 20;
 
 /// The codes of `sysexits.h`, as the book's interpreters use them.
 #[derive(Clone, Copy)]
@@ -32,11 +36,12 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    counters_core::init();
     let result = match parse_arguments() {
         Err(error) => return fail(Failure::Usage, format_args!("{error}\n\n{USAGE}")),
         Ok(Command::Help) => writeln!(io::stdout(), "{USAGE}").map_err(Error::Output),
         Ok(Command::Run(path, options)) => match fs::read_to_string(&path) {
-            Ok(source) => run(&path.to_string_lossy(), &source, &options, &mut stdout()),
+            Ok(source) => run_on_big_stack(&path.to_string_lossy(), &source, options),
             Err(error) => {
                 return fail(
                     Failure::Io,
@@ -77,6 +82,29 @@ fn parse_arguments() -> Result<Command, lexopt::Error> {
         }
     }
     Ok(Command::Run(path.ok_or("no file to run")?, options))
+}
+
+fn run_on_big_stack(path: &str, source: &str, options: Options) -> Result<(), Error> {
+    thread::scope(|scope| {
+        let builder = thread::Builder::new()
+            .name("lox".into())
+            .stack_size(STACK_BYTES);
+        let spawned = builder.spawn_scoped(scope, || {
+            // This thread does the main work, so thread-specific entries should say so.
+            set_thread_role(Role::Main);
+            let options = Options {
+                jit_stack_bytes: STACK_BYTES / 2,
+                ..options
+            };
+            run(path, source, &options, &mut stdout())
+        });
+        match spawned {
+            Ok(thread) => thread
+                .join()
+                .unwrap_or_else(|panic| panic::resume_unwind(panic)),
+            Err(_) => run(path, source, &options, &mut stdout()),
+        }
+    })
 }
 
 /// A terminal sees each line at once; a file or a pipe gets larger writes.

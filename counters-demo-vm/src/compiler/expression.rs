@@ -212,7 +212,11 @@ impl<'s> Compiler<'s> {
         let site = self.site(name);
         let base = self.push_variable("this");
         let argc = self.tokens.eat(Kind::LeftParen).then(|| self.arguments());
-        let class = self.push_variable("super");
+        let class = match self.resolve("super") {
+            Variable::Upvalue(index) => self.push(|dst| Op::GetSuperclass { dst, index }),
+            // Reported above.
+            Variable::Local(_) | Variable::Global(_) => base,
+        };
         match argc {
             Some(argc) => Op::InvokeSuper {
                 base,

@@ -8,10 +8,12 @@ mod scope;
 mod statement;
 mod tokens;
 
+use counters_core::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::bytecode::{INIT, Program};
 use crate::limits::{MAX_NESTING, MAX_SOURCE_BYTES};
+use crate::stats::Phase;
 use scanner::Kind;
 use scope::{FunctionKind, FunctionState};
 pub use tokens::CompileError;
@@ -60,6 +62,7 @@ impl<'s> Compiler<'s> {
         }
     }
 
+    #[timed(Phase::Compile)]
     fn program(mut self) -> Result<Program, Vec<CompileError>> {
         while !self.tokens.eat(Kind::Eof) {
             self.declaration();

@@ -1,5 +1,9 @@
 //! Source text to tokens.
 
+use counters_core::prelude::*;
+
+use crate::stats::Phase;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     LeftParen,
@@ -56,6 +60,7 @@ pub struct Token<'s> {
 }
 
 /// Returns the tokens of `source`. The last one is [`Kind::Eof`].
+#[timed(Phase::Scan)]
 pub fn scan(source: &str) -> Vec<Token<'_>> {
     let rest = source.strip_prefix('\u{feff}').unwrap_or(source);
     let mut scanner = Scanner {

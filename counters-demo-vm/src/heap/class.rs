@@ -1,9 +1,11 @@
 //! Classes, instances, and the hidden classes that say where an instance keeps its fields.
 
-use std::cell::{Cell, RefCell, UnsafeCell};
+use std::cell::{Cell, OnceCell, RefCell, UnsafeCell};
+use std::iter;
 use std::num::NonZeroU64;
 use std::rc::Rc;
 
+use counters_core::jit::Layout;
 use rustc_hash::FxHashMap;
 
 use super::{Array, Closure, Gc, Heap, Text, Value};
@@ -68,6 +70,8 @@ pub type ShapeId = NonZeroU64;
 pub struct Shape {
     pub id: ShapeId,
     pub class: Gc<Class>,
+    /// How the inline-cache profiler knows the shape, from its first miss on.
+    pub layout: OnceCell<Layout>,
     /// Shared along a chain of transitions, so it may hold slots past `len`.
     slots: Rc<RefCell<FxHashMap<Symbol, u32>>>,
     len: u32,
@@ -93,6 +97,7 @@ impl Shape {
         let id = heap.new_shape_id();
         heap.alloc(Self {
             id,
+            layout: OnceCell::new(),
             class,
             slots,
             len,
@@ -120,6 +125,10 @@ impl Shape {
                 .or_insert_with(|| self.extend(name, heap));
             Access::AddField(self.len, *next)
         })
+    }
+
+    pub fn field_count(&self) -> usize {
+        self.len as usize
     }
 
     /// The names of the fields, in slot order.
@@ -164,7 +173,7 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub const INLINE_FIELDS: usize = 4;
+    pub const INLINE_FIELDS: usize = 6;
 
     pub fn new(class: Gc<Class>) -> Self {
         Self {
@@ -193,8 +202,8 @@ impl Instance {
 
     pub fn add_field(&self, slot: u32, value: Value, shape: Gc<Shape>, heap: &mut Heap) {
         if slot == self.capacity() {
-            let more = vec![Cell::new(Value::NIL); slot as usize];
-            heap.charge(size_of_val(&*more));
+            let more = iter::repeat_n(Cell::new(Value::NIL), slot as usize);
+            heap.charge(more.len() * size_of::<Value>());
             let grown = self.overflow().iter().cloned().chain(more).collect();
             // SAFETY: no reference into `overflow` leaves this impl, and none is held here.
             unsafe { *self.overflow.get() = grown };

@@ -1,10 +1,10 @@
 //! Things that can be called, and the variables that they capture.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use super::{Access, Array, Gc, ShapeId, Value};
+use super::{Array, Gc, InlineCache, Value};
 use crate::bytecode::Chunk;
 use crate::jit::Tier;
 
@@ -32,20 +32,15 @@ impl Function {
     }
 }
 
-/// What a property site did for the shape that it saw last.
-///
-/// The collector ignores caches. An entry is used only for a live object of its shape, and such
-/// an object keeps alive all that the entry points to.
-#[derive(Default)]
-pub struct InlineCache {
-    pub entry: Cell<Option<(ShapeId, Access)>>,
-    /// The first few entries, for the JIT.
-    pub history: RefCell<Vec<(ShapeId, Access)>>,
-}
-
 pub struct Closure {
     pub function: Gc<Function>,
     pub upvalues: Array<Gc<Upvalue>>,
+}
+
+impl Closure {
+    pub fn variable(&self, index: u8) -> &Cell<Value> {
+        self.upvalues[usize::from(index)].variable()
+    }
 }
 
 /// A captured variable.

@@ -1,13 +1,17 @@
 //! Values, objects, and a mark-and-sweep collector.
 
 mod array;
+mod cache;
 mod class;
 mod function;
 mod mark;
 mod pool;
 mod value;
 
+use counters_core::prelude::*;
+
 pub use array::Array;
+pub use cache::{CacheEntry, InlineCache};
 pub use class::{Access, Class, Instance, Shape, ShapeId};
 pub use function::{BoundMethod, Closure, Function, Native, Upvalue};
 pub use mark::Marker;
@@ -19,16 +23,33 @@ pub use value::{Tag, Value};
 /// The heap may reach this size before its first collection, and after any other.
 const MIN_THRESHOLD: usize = 1 << 20;
 
+gauges! {
+    #[gauge(prefix = "heap", unit = "bytes")]
+    enum HeapGauge {
+        /// The size of all objects, live or not yet collected.
+        #[gauge(peak)]
+        Size,
+    }
+}
+
 /// A Lox string.
 pub struct Text(pub Box<str>);
 
 /// A type of object that the heap has a pool for.
 pub trait Object: Trace + Sized {
+    const COUNTER: Alloc;
+
     fn pool(pools: &mut Pools) -> &mut Pool<Self>;
 }
 
 macro_rules! pools {
     ($($field:ident: $object:ident,)*) => {
+        /// Objects allocated, by type.
+        #[derive(Counters)]
+        pub enum Alloc {
+            $($object,)*
+        }
+
         #[derive(Default)]
         pub struct Pools {
             $($field: Pool<$object>,)*
@@ -37,6 +58,7 @@ macro_rules! pools {
         impl Pools {
             /// # Safety
             /// As for [`Pool::sweep`].
+            #[timed(name = "gc.sweep", always)]
             unsafe fn sweep(&mut self) -> usize {
                 // SAFETY: the caller's promise covers every pool.
                 unsafe { [$(self.$field.sweep()),*].iter().sum() }
@@ -44,6 +66,8 @@ macro_rules! pools {
         }
 
         $(impl Object for $object {
+            const COUNTER: Alloc = Alloc::$object;
+
             fn pool(pools: &mut Pools) -> &mut Pool<Self> {
                 &mut pools.$field
             }
@@ -66,6 +90,8 @@ pools! {
 pub struct Heap {
     pools: Pools,
     bytes: usize,
+    /// What survived the last collection.
+    surviving_bytes: usize,
     threshold: usize,
     stress: bool,
     next_shape_id: ShapeId,
@@ -78,6 +104,7 @@ impl Heap {
         Self {
             pools: Pools::default(),
             bytes: 0,
+            surviving_bytes: 0,
             threshold,
             stress,
             next_shape_id: ShapeId::MIN,
@@ -87,6 +114,7 @@ impl Heap {
     /// Never collects, so an instruction can hold on to several new objects.
     #[inline]
     pub fn alloc<T: Object>(&mut self, object: T) -> Gc<T> {
+        T::COUNTER.incr();
         self.charge(size_of::<T>() + object.extra_bytes());
         T::pool(&mut self.pools).alloc(object)
     }
@@ -109,18 +137,44 @@ impl Heap {
     ///
     /// # Safety
     /// `mark_roots` must lead to every object that will be used again.
+    #[timed(name = "gc.pause", histogram)]
     pub unsafe fn collect(&mut self, mark_roots: impl FnOnce(&mut Marker)) {
-        let mut marker = Marker::default();
-        mark_roots(&mut marker);
-        let root_bytes = marker.values_seen() * size_of::<Value>();
-        self.bytes = marker.finish();
+        self.publish_size();
+        let root_bytes;
+        {
+            scope!("gc.mark", always);
+            let mut marker = Marker::default();
+            mark_roots(&mut marker);
+            root_bytes = marker.values_seen() * size_of::<Value>();
+            self.bytes = marker.finish();
+        }
         // SAFETY: the caller says that whatever is unmarked is dead.
         let swept_bytes = unsafe { self.pools.sweep() };
+        self.surviving_bytes = self.bytes;
+        self.publish_size();
         if !self.stress {
             // Allow allocation in proportion to the work just done, to keep collection linear.
             self.threshold = MIN_THRESHOLD
                 .max(2 * self.bytes + root_bytes)
                 .max(self.bytes + swept_bytes / 2);
         }
+    }
+
+    /// The heap only grows between collections, so telling of its size around each one misses no
+    /// peak, and keeps a shared gauge off the path of every allocation.
+    fn publish_size(&self) {
+        count!(
+            "heap.allocated",
+            (self.bytes - self.surviving_bytes) as u64,
+            unit = "bytes",
+            help = "The size of all objects ever allocated."
+        );
+        HeapGauge::Size.set(self.bytes as i64);
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        self.publish_size();
     }
 }

@@ -7,12 +7,14 @@ use std::sync::mpsc::{self, Receiver, SendError, Sender};
 use std::{mem, thread};
 
 use counters_core::jit::{SourceLine, code_name, register_code};
+use counters_core::prelude::*;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CompiledCode, Context};
 use memmap2::{Mmap, MmapMut};
 
+use super::stats::{JitEvent, JitPhase};
 use super::translate::translate;
 use super::{Entry, Job};
 
@@ -87,11 +89,18 @@ fn compile(job: &Job) -> Result<Code, Box<dyn Error>> {
     let isa = ISA
         .as_deref()
         .ok_or("Cranelift does not support this processor")?;
+    let name = job.chunk.full_name();
+    let mut scope = JitPhase::Compile.enter_keyed(&name);
+    scope.label(&name);
+
     let mut context = Context::for_function(translate(job, isa.default_call_conv()));
-    let compiled = context
-        .compile(isa, &mut ControlPlane::default())
-        .map_err(|error| error.inner)?;
-    publish(job, compiled)
+    let compiled = {
+        scope!(JitPhase::Generate);
+        context
+            .compile(isa, &mut ControlPlane::default())
+            .map_err(|error| error.inner)?
+    };
+    publish(job, &name, compiled)
 }
 
 fn host_isa() -> Result<OwnedTargetIsa, Box<dyn Error>> {
@@ -102,7 +111,8 @@ fn host_isa() -> Result<OwnedTargetIsa, Box<dyn Error>> {
 }
 
 /// Makes the code executable, and tells perf its name and lines.
-fn publish(job: &Job, compiled: &CompiledCode) -> Result<Code, Box<dyn Error>> {
+#[timed(JitPhase::Publish)]
+fn publish(job: &Job, function: &str, compiled: &CompiledCode) -> Result<Code, Box<dyn Error>> {
     static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
     // Every call goes through an absolute address, so there is nothing to link.
@@ -128,8 +138,10 @@ fn publish(job: &Job, compiled: &CompiledCode) -> Result<Code, Box<dyn Error>> {
         "lox",
         NEXT_ID.fetch_add(1, Ordering::Relaxed),
         &job.path,
-        &job.chunk.full_name(),
+        function,
     );
     register_code(&name, &memory, &lines);
+    JitEvent::Compiled.incr();
+    JitEvent::CodeBytes.add(memory.len() as u64);
     Ok(Code(memory))
 }

@@ -114,8 +114,9 @@ impl Job {
             }
         }
         for (site, cache) in (0..).zip(&function.caches) {
-            for &(shape, access) in cache.history.borrow().iter() {
-                job.targets.insert((site, shape.get()), access.into());
+            for entry in cache.history.borrow().iter() {
+                job.targets
+                    .insert((site, entry.shape.get()), entry.access.into());
             }
         }
         job

@@ -9,6 +9,7 @@ mod backend;
 mod job;
 mod profile;
 mod runtime;
+mod stats;
 mod translate;
 
 use std::cell::{Cell, RefCell};
@@ -16,6 +17,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use counters_core::jit::MethodProfile;
+use counters_core::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::Options;
@@ -27,6 +29,7 @@ use backend::{Backend, Code};
 use job::Job;
 pub use profile::observe;
 use runtime::{Entry, Exit};
+use stats::JitEvent;
 
 /// Code is dropped at this many failed guesses, or at the threshold if that is lower.
 const TOLERATED_EXITS: u32 = 32;
@@ -36,6 +39,7 @@ const POLL_INTERVAL: u32 = 32;
 
 pub struct Jit {
     threshold: NonZeroU32,
+    stack_bytes: usize,
     backend: Backend,
     /// Dropped code stays mapped, because a perf map cannot give one address two names.
     code: Vec<Code>,
@@ -45,6 +49,7 @@ impl Jit {
     pub fn new(options: &Options) -> Self {
         Self {
             threshold: options.jit_threshold,
+            stack_bytes: options.jit_stack_bytes,
             backend: Backend::new(options.jit_sync),
             code: Vec::new(),
         }
@@ -89,6 +94,11 @@ impl Tier {
         }
     }
 
+    fn give_up(&self) {
+        JitEvent::GivenUp.incr();
+        self.state.set(State::Interpreted);
+    }
+
     /// Where the interpreter should record what it sees, unless the JIT has no use for that.
     pub fn profile(&self) -> Option<&MethodProfile> {
         self.profile
@@ -102,9 +112,13 @@ impl<'s> Vm<'s> {
     /// code if there is any. Returns the frame to interpret next, or `None` if the program ended.
     pub fn tier_up(&mut self, mut frame: Frame<'s>) -> Option<Frame<'s>> {
         while self.has_code(frame.closure.function) {
+            if frame.pc > 0 {
+                JitEvent::LoopEntries.incr();
+            }
             let Err(exit) = self.run_code(frame) else {
                 return self.callers.pop();
             };
+            exit.incr();
             frame = self.callers.pop().expect("an exit leaves its frame on top");
             match exit {
                 Exit::InterpretedCallee | Exit::NativeStack => continue,
@@ -149,7 +163,7 @@ impl<'s> Vm<'s> {
                     tier.state.set(State::Compiled(0));
                     self.jit.code.push(code);
                 }
-                None => tier.state.set(State::Interpreted),
+                None => tier.give_up(),
             }
         }
     }
@@ -163,11 +177,12 @@ impl<'s> Vm<'s> {
         {
             return tier.state.set(State::Compiled(exits + 1));
         }
+        JitEvent::Invalidated.incr();
         tier.entry.set(runtime::no_code);
         if tier.compilations.get() < MAX_COMPILATIONS {
             tier.state.set(State::Warming(0));
         } else {
-            tier.state.set(State::Interpreted);
+            tier.give_up();
         }
     }
 }

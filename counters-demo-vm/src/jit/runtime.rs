@@ -4,14 +4,15 @@
 //! hands its frame to [`suspend`] and returns [`Value::ABSENT`], until the interpreter has them
 //! all. So the interpreter never runs on top of generated code, and it alone raises errors.
 
+use counters_core::jit::thread_base;
+use counters_core::prelude::*;
+
 use crate::heap::{Closure, Gc, Value};
+use crate::stats::Phase;
 use crate::vm::{Frame, Registers, Vm};
 
-/// The native stack that generated code may use before it unwinds and starts afresh.
-const NATIVE_STACK_BYTES: usize = 256 << 10;
-
 /// Why generated code left an instruction to the interpreter.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Counters)]
 #[repr(u32)]
 pub enum Exit {
     /// An operand was not a number.
@@ -31,12 +32,15 @@ pub enum Exit {
     /// The instruction raises a runtime error.
     Error,
     /// A callee exited, for one of the other reasons.
+    #[counter(skip)]
     CalleeExited,
 }
 
 /// The first argument of generated code.
 #[repr(C)]
 pub struct Context<'a, 's> {
+    /// Where the counters of the running thread are. The compiler knows only their offsets.
+    pub counters: *mut u8,
     pub native_stack_limit: usize,
     vm: &'a mut Vm<'s>,
     exit: Option<Exit>,
@@ -52,10 +56,14 @@ pub type Entry = for<'s> unsafe extern "C" fn(
 
 impl<'s> Vm<'s> {
     /// Runs `frame` to its return or, after an exit, pushes every unfinished frame on `callers`.
+    #[timed(Phase::GeneratedCode)]
     pub(super) fn run_code(&mut self, frame: Frame<'s>) -> Result<(), Exit> {
         let outer = self.callers.len();
-        let native_stack_limit = (&raw const outer).addr().saturating_sub(NATIVE_STACK_BYTES);
+        let native_stack_limit = (&raw const outer)
+            .addr()
+            .saturating_sub(self.jit.stack_bytes);
         let mut context = Context {
+            counters: thread_base().as_ptr(),
             native_stack_limit,
             vm: self,
             exit: None,

@@ -1,5 +1,7 @@
 //! Calling a value.
 
+use counters_core::prelude::*;
+
 use super::{Fault, Frame, Vm};
 use crate::bytecode::Reg;
 use crate::heap::{BoundMethod, Class, Closure, Gc, Instance, Native, Value};
@@ -53,6 +55,11 @@ impl<'s> Vm<'s> {
             )
         } else if let Some(native) = callee.as_object::<Native>() {
             check_arity(0, argc)?;
+            count!(
+                "native.calls",
+                key = native.name,
+                help = "Calls of built-in functions."
+            );
             (None, (native.call)())
         } else {
             return Err(Fault::NotCallable);

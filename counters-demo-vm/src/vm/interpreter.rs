@@ -2,15 +2,19 @@
 
 use std::cell::Cell;
 
+use counters_core::prelude::*;
+
 use super::{Fault, Frame, Registers, Vm};
 use crate::bytecode::{Binary, Op, Reg, Symbol};
 use crate::heap::{Closure, Value};
 use crate::jit;
+use crate::stats::{Phase, Variables};
 
 impl<'s> Vm<'s> {
     /// Runs to the end of the program. After a fault, `frame` is at the failed instruction.
     ///
     /// Without `OBSERVED`, the loop neither counts instructions nor feeds the JIT.
+    #[timed(Phase::Interpret)]
     pub(super) fn interpret<const OBSERVED: bool>(
         &mut self,
         frame: &mut Frame<'s>,
@@ -29,8 +33,11 @@ impl<'s> Vm<'s> {
             let next = loop {
                 frame.pc = pc;
                 let op = &code[pc];
-                if OBSERVED && let Some(profile) = profile {
-                    jit::observe(profile, pc as u32, *op, registers);
+                if OBSERVED {
+                    op.incr();
+                    if let Some(profile) = profile {
+                        jit::observe(profile, pc as u32, *op, registers);
+                    }
                 }
                 pc += 1;
                 match *op {
@@ -41,13 +48,16 @@ impl<'s> Vm<'s> {
                     Op::Move { dst, src } => registers.set(dst, registers.get(src)),
                     Op::GetGlobal { dst, name } => registers.set(dst, self.global(name)?.get()),
                     Op::SetGlobal { name, src } => self.global(name)?.set(registers.get(src)),
+                    Op::GetSuperclass { dst, index } => {
+                        registers.set(dst, closure.variable(index).get())
+                    }
                     Op::GetUpvalue { dst, index } => {
-                        registers.set(dst, closure.upvalues[usize::from(index)].variable().get());
+                        Variables::ReadParentLocal.incr();
+                        registers.set(dst, closure.variable(index).get());
                     }
                     Op::SetUpvalue { index, src } => {
-                        closure.upvalues[usize::from(index)]
-                            .variable()
-                            .set(registers.get(src));
+                        Variables::WriteParentLocal.incr();
+                        closure.variable(index).set(registers.get(src));
                     }
                     Op::GetProperty { dst, object, site } => {
                         self.get_property(frame, dst, object, site)?

@@ -12,9 +12,12 @@ use std::io::{self, Write};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-use crate::bytecode::{Program, Symbol};
+use counters_core::prelude::*;
+
+use crate::bytecode::{Op, Program, Symbol};
 use crate::heap::{Array, Closure, Function, Gc, Heap, Native, Text, Upvalue, Value};
 use crate::jit::Jit;
+use crate::stats::Phase;
 use crate::{Error, Options};
 use fault::Fault;
 pub use fault::RuntimeError;
@@ -51,6 +54,7 @@ pub struct Vm<'s> {
 }
 
 impl<'s> Vm<'s> {
+    #[timed(Phase::Load)]
     pub fn new(
         path: &str,
         program: Program,
@@ -106,7 +110,8 @@ impl<'s> Vm<'s> {
             registers,
             pc: 0,
         };
-        let result = if self.has_jit {
+        let counts_opcodes = Op::Nil { dst: 0 }.is_on();
+        let result = if self.has_jit || counts_opcodes {
             self.interpret::<true>(&mut frame)
         } else {
             self.interpret::<false>(&mut frame)

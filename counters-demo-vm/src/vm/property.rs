@@ -1,11 +1,24 @@
 //! Getting, setting and invoking properties, through inline caches.
 
-use super::{Fault, Frame, Vm};
-use crate::bytecode::{Op, Reg};
-use crate::heap::{Access, BoundMethod, Class, Closure, Gc, Instance, Shape, Value};
+use counters_core::jit::{CacheSite, Layout, LayoutInfo, SiteInfo, SourcePosition};
+use counters_core::prelude::*;
 
-/// How many shapes a site remembers for the JIT.
-const HISTORY: usize = 4;
+use super::{Fault, Frame, Vm};
+use crate::bytecode::{Op, PropertySite, Reg};
+use crate::heap::{Access, BoundMethod, CacheEntry, Class, Closure, Gc, Instance, Shape, Value};
+
+/// The profiler gets no names for a longer shape: listing them at each added field is quadratic.
+const MAX_DESCRIBED_FIELDS: usize = 64;
+
+#[derive(Counters)]
+enum Cache {
+    /// Property lookups for the shape that their site saw last.
+    Hit,
+    /// Property lookups for any other shape.
+    Miss,
+}
+
+ratio!("cache.hit_rate", of = Cache::Hit, to = total(Cache));
 
 impl<'s> Vm<'s> {
     #[inline(always)]
@@ -100,33 +113,89 @@ impl<'s> Vm<'s> {
 
     #[inline(always)]
     fn access(&mut self, frame: &Frame<'s>, site: u32, shape: Gc<Shape>) -> Result<Access, Fault> {
-        match frame.closure.function.caches[site as usize].entry.get() {
-            Some((cached, access)) if cached == shape.id => Ok(access),
-            _ => self.cache_miss(frame, site, shape),
+        let cache = &frame.closure.function.caches[site as usize];
+        let cached = cache.latest.get();
+        if let Some(entry) = cached
+            && entry.shape == shape.id
+        {
+            Cache::Hit.incr();
+            entry.site.hit();
+            return Ok(entry.access);
         }
+        let entry = match cache.recall(shape.id) {
+            Some(entry) => entry,
+            None => self.look_up(frame, site, shape)?,
+        };
+        Cache::Miss.incr();
+        entry
+            .site
+            .miss(entry.layout, cached.map(|cached| cached.layout));
+        cache.latest.set(Some(entry));
+        Ok(entry.access)
     }
 
     #[inline(never)]
-    fn cache_miss(
+    fn look_up(
         &mut self,
         frame: &Frame<'s>,
         site: u32,
         shape: Gc<Shape>,
-    ) -> Result<Access, Fault> {
+    ) -> Result<CacheEntry, Fault> {
         let function = frame.closure.function;
-        let name = function.chunk.sites[site as usize].name;
+        let (cache, site) = (
+            &function.caches[site as usize],
+            function.chunk.sites[site as usize],
+        );
         let access = if matches!(frame.op(), Op::SetProperty { .. }) {
             self.safepoint(frame);
-            shape.setter(name, &mut self.heap)
+            shape.setter(site.name, &mut self.heap)
         } else {
-            shape.getter(name).ok_or(Fault::UndefinedProperty(name))?
+            shape
+                .getter(site.name)
+                .ok_or(Fault::UndefinedProperty(site.name))?
         };
-        let cache = &function.caches[site as usize];
-        cache.entry.set(Some((shape.id, access)));
-        let mut history = cache.history.borrow_mut();
-        if history.len() < HISTORY && history.iter().all(|(seen, _)| *seen != shape.id) {
-            history.push((shape.id, access));
-        }
-        Ok(access)
+        let entry = CacheEntry {
+            shape: shape.id,
+            access,
+            site: cache
+                .latest
+                .get()
+                .map_or_else(|| self.describe_site(frame, site), |cached| cached.site),
+            layout: *shape.layout.get_or_init(|| self.describe_shape(&shape)),
+        };
+        cache.remember(entry);
+        Ok(entry)
+    }
+
+    #[cold]
+    fn describe_site(&self, frame: &Frame<'s>, site: PropertySite) -> CacheSite {
+        CacheSite::new(SiteInfo {
+            function: frame.closure.function.chunk.full_name(),
+            offset: frame.pc as u32,
+            property: self.name(site.name).to_owned(),
+            position: Some(SourcePosition {
+                file: self.path.to_string(),
+                line: site.line,
+                column: site.column,
+            }),
+        })
+    }
+
+    #[cold]
+    fn describe_shape(&self, shape: &Shape) -> Layout {
+        let fields = if shape.field_count() <= MAX_DESCRIBED_FIELDS {
+            shape
+                .fields()
+                .into_iter()
+                .map(|field| self.name(field).to_owned())
+                .collect()
+        } else {
+            vec![format!("over {MAX_DESCRIBED_FIELDS} fields")]
+        };
+        Layout::new(LayoutInfo {
+            name: shape.class.name.0.to_string(),
+            fields,
+            dictionary: false,
+        })
     }
 }

@@ -8,7 +8,7 @@ fn vm() -> Command {
     Command::new(env!("CARGO_BIN_EXE_counters-demo-vm"))
 }
 
-fn vm_on(name: &str, source: impl AsRef<[u8]>) -> Command {
+pub fn vm_on(name: &str, source: impl AsRef<[u8]>) -> Command {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::write(&path, source).unwrap();
     let mut command = vm();
@@ -57,6 +57,12 @@ fn exit_codes_are_the_books() {
 
 #[test]
 fn bad_arguments_are_named() {
+    check(
+        vm().args(["--jit-threshold", "0", "a.lox"]),
+        64,
+        "",
+        "--jit-threshold takes a whole number from 1",
+    );
     check(&mut vm(), 64, "", "no file to run\n\nUsage: ");
     check(
         vm().args(["a.lox", "b.lox"]),

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 /// More fields than an instance stores inline.
-const FIELDS: [&str; 6] = ["a", "b", "c", "d", "e", "f"];
+const FIELDS: [&str; 7] = ["a", "b", "c", "d", "e", "f", "g"];
 const CLASSES: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -51,11 +51,11 @@ fn a_function_has_256_slots_for_locals() {
 fn a_function_captures_256_variables() {
     let source = |count| {
         let outer = numbered(200, " ", |i| format!("var v{i} = 1;"));
-        let middle = numbered(count - 200, " ", |i| format!("var v{} = 1;", i + 200));
-        let sum = numbered(count, " + ", |i| format!("v{i}"));
-        format!("{{ {outer} fun f() {{ {middle} fun g() {{ print {sum}; }} g(); }} f(); }}")
+        let middle = numbered(count - 200, " ", |i| format!("var v{0} = {0};", i + 200));
+        let uses = numbered(count, " ", |i| format!("v{i};"));
+        format!("{{ {outer} fun f() {{ {middle} fun g() {{ {uses} print v255; }} g(); }} f(); }}")
     };
-    assert_eq!(agreed_outcome(&source(256)).output, "256\n");
+    assert_eq!(agreed_outcome(&source(256)).output, "255\n");
     assert_eq!(
         interpret(&source(257)).error,
         "[line 1] Error at 'v256': Too many closure variables in function."
@@ -155,6 +155,13 @@ fn the_collector_follows_a_long_list() {
         for (; list != nil; list = list.next) length = length + 1;
         print length;";
     assert_eq!(interpret(source).output, "100000\n");
+}
+
+#[test]
+fn generated_code_recurses_past_its_share_of_the_native_stack() {
+    let source =
+        "fun depth(n) { if (n == 0) return 0; return depth(n - 1) + 1; } print depth(100000);";
+    assert_eq!(agreed_outcome(source).output, "100000\n");
 }
 
 #[test]

@@ -5,4 +5,6 @@ mod cli;
 mod generator;
 mod limits;
 mod random;
+#[cfg(not(counters_off))]
+mod stats;
 mod support;

@@ -1,5 +1,6 @@
 //! Running a program in every mode.
 
+use counters_core::{Snapshot, capture};
 use counters_demo_vm::{Options, run};
 
 /// Everything about a run that must not depend on the mode.
@@ -8,18 +9,28 @@ pub struct Outcome {
     pub output: String,
     /// Empty if the program ran to its end.
     pub error: String,
+    pub parent_reads: Option<u64>,
+    pub parent_writes: Option<u64>,
 }
 
-pub fn outcome(source: &str, options: &Options) -> Outcome {
+/// Returns the outcome, and all that this thread recorded meanwhile.
+pub fn measure(source: &str, options: &Options) -> (Outcome, Snapshot) {
     let mut output = Vec::new();
-    let result = run("test.lox", source, options, &mut output);
-    Outcome {
+    let (result, stats) = capture(|| run("test.lox", source, options, &mut output));
+    let outcome = Outcome {
         output: String::from_utf8(output).unwrap(),
         error: result
             .err()
             .map(|error| error.to_string())
             .unwrap_or_default(),
-    }
+        parent_reads: stats.counter("vm.read_parent_local"),
+        parent_writes: stats.counter("vm.write_parent_local"),
+    };
+    (outcome, stats)
+}
+
+pub fn outcome(source: &str, options: &Options) -> Outcome {
+    measure(source, options).0
 }
 
 pub fn interpreted() -> Options {

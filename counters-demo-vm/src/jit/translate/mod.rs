@@ -8,6 +8,7 @@ mod values;
 use std::collections::BTreeMap;
 use std::mem::offset_of;
 
+use counters_core::prelude::*;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, MemFlags, Signature, SourceLoc};
@@ -15,12 +16,15 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use rustc_hash::FxHashMap;
 
+use super::stats::{JitEvent, JitPhase};
 use super::{Exit, Job, runtime};
-use crate::bytecode::{Binary, Op, Symbol};
-use crate::heap::{Closure, Tag, Upvalue, Value};
+use crate::bytecode::{Binary, Op, Reg, Symbol};
+use crate::heap::{Closure, Gc, Tag, Upvalue, Value};
+use crate::stats::Variables;
 use flow::{Label, Loop};
 use values::{Known, Place, Typed};
 
+#[timed(JitPhase::Translate)]
 pub fn translate(job: &Job, convention: CallConv) -> ir::Function {
     let mut function = ir::Function::new();
     function.signature = signature(convention, [I64, I64, I64, I32]);
@@ -88,6 +92,7 @@ impl Translator<'_> {
             self.builder.set_srcloc(SourceLoc::new(info.line));
             self.arrive_at(pc);
             if self.is_reachable {
+                self.count(JitEvent::Instructions);
                 self.instruction(op);
             }
         }
@@ -127,11 +132,12 @@ impl Translator<'_> {
                 self.set(Place::Global(name), value);
             }
             Op::GetUpvalue { dst, index } => {
-                let variable = self.upvalue(index);
-                let value = self.load(variable, 0);
-                self.set(dst, Typed::Any(value));
+                self.count(Variables::ReadParentLocal);
+                self.get_upvalue(dst, index);
             }
+            Op::GetSuperclass { dst, index } => self.get_upvalue(dst, index),
             Op::SetUpvalue { index, src } => {
+                self.count(Variables::WriteParentLocal);
                 let (variable, value) = (self.upvalue(index), self.get(src));
                 self.store(value, variable, 0);
             }
@@ -186,6 +192,22 @@ impl Translator<'_> {
             | Op::Method { .. }
             | Op::Print { .. } => self.step(),
         }
+    }
+
+    /// Emits a plain add to the running thread's cell, or nothing for a counter that is off.
+    fn count(&mut self, counter: impl Counters) {
+        let Some(offset) = counter.id().offset() else {
+            return;
+        };
+        let base = self.load_constant(self.context, offset_of!(runtime::Context, counters));
+        let count = self
+            .builder
+            .ins()
+            .load(I64, MemFlags::trusted(), base, offset.bytes());
+        let count = self.builder.ins().iadd_imm(count, 1);
+        self.builder
+            .ins()
+            .store(MemFlags::trusted(), count, base, offset.bytes());
     }
 
     fn arithmetic(
@@ -269,19 +291,16 @@ impl Translator<'_> {
         value
     }
 
+    fn get_upvalue(&mut self, dst: Reg, index: u8) {
+        let variable = self.upvalue(index);
+        let value = self.load(variable, 0);
+        self.set(dst, Typed::Any(value));
+    }
+
     /// The address of a variable of an enclosing function. It is never a register of this call.
     fn upvalue(&mut self, index: u8) -> ir::Value {
-        let constant = MemFlags::trusted().with_readonly().with_can_move();
-        let upvalues = self.builder.ins().load(
-            I64,
-            constant,
-            self.closure,
-            offset_of!(Closure, upvalues) as i32,
-        );
-        let upvalue = self
-            .builder
-            .ins()
-            .load(I64, constant, upvalues, i32::from(index) * 8);
+        let upvalues = self.load_constant(self.closure, offset_of!(Closure, upvalues));
+        let upvalue = self.load_constant(upvalues, usize::from(index) * size_of::<Gc<Upvalue>>());
         self.load(upvalue, offset_of!(Upvalue, location))
     }
 

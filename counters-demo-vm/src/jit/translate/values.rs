@@ -199,6 +199,12 @@ impl Translator<'_> {
             .load(I64, MemFlags::trusted(), base, offset as i32)
     }
 
+    /// Loads a word that stays the same throughout the call, so Cranelift may hoist the load.
+    pub(super) fn load_constant(&mut self, base: ir::Value, offset: usize) -> ir::Value {
+        let flags = MemFlags::trusted().with_readonly().with_can_move();
+        self.builder.ins().load(I64, flags, base, offset as i32)
+    }
+
     pub(super) fn store(&mut self, value: Typed, base: ir::Value, offset: usize) {
         let bits = if let Typed::Number(number) = value {
             number
