@@ -14,4 +14,8 @@ pub use scratch::{Scratch, core_dependency};
 mod manual {
     #[doc = include_str!("../../docs/reference.md")]
     struct Reference;
+    #[doc = include_str!("../../docs/controls.md")]
+    struct Controls;
+    #[doc = include_str!("../../docs/jit.md")]
+    struct Jit;
 }

@@ -5,7 +5,7 @@
 mod destination;
 mod file;
 mod report;
-mod signals;
+pub(crate) mod signals;
 
 use std::fmt;
 use std::io::{self, Write};

@@ -1,10 +1,10 @@
 //! Keeps our writes from changing how the program meets signals.
 
 #[cfg(unix)]
-pub(super) use unix::suppressed;
+pub(crate) use unix::suppressed;
 
 #[cfg(not(unix))]
-pub(super) fn suppressed<T>(write: impl FnOnce() -> T) -> T {
+pub(crate) fn suppressed<T>(write: impl FnOnce() -> T) -> T {
     write()
 }
 

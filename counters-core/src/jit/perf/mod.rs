@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub use name::code_name;
 
-use crate::output::warn;
+use crate::output::{signals, warn};
 
 /// How generated code is described to `perf`. Both formats need Linux.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ pub fn perf_format() -> Option<PerfFormat> {
 pub fn register_code(name: &str, code: &[u8], lines: &[SourceLine<'_>]) {
     let Some(format) = perf_format() else { return };
     if !code.is_empty()
-        && let Err(error) = write(format, name, code, lines)
+        && let Err(error) = signals::suppressed(|| write(format, name, code, lines))
         && FORMAT.swap(OFF, Relaxed) != OFF
     {
         warn(format_args!("perf will not see generated code: {error}"));

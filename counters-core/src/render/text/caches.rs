@@ -102,7 +102,7 @@ fn excerpt(layout: &LayoutInfo, pair: &MissStats, limit: Limit) -> LayoutInfo {
         .count()
         .saturating_sub(BEFORE);
     let end = layout.fields.len().min(start + SHOWN);
-    let gap = |hidden: usize| (hidden > 0).then(|| format!("… {}", grouped(hidden as u64)));
+    let gap = |hidden: usize| (hidden > 0).then(|| format!("… {} more", grouped(hidden as u64)));
     let shown = layout.fields[start..end].iter().cloned();
     let rest = gap(layout.fields.len() - end);
     LayoutInfo {
