@@ -205,14 +205,17 @@ fn count_unsigned(group: &'static Group, slot: &'static Slot, key: u128, amount:
 #[inline(always)]
 fn count_key(site: Site, key: KeyValue<'_>, amount: u64) {
     let Some(row) = site.live_row() else { return };
-    with_store(|store, role| {
-        let row = row.of(role);
-        Cell(row.index).word(store).add(amount);
-        // The id of a resolved key has its key already.
-        if let registry::Shape::Listed(id) = row.shape
-            && let Some(place) = store.key_place(id, key)
-        {
-            place.count.add(amount);
-        }
-    });
+    with_store(
+        #[inline(always)]
+        |store, role| {
+            let row = row.of(role);
+            Cell(row.index).word(store).add(amount);
+            // The id of a resolved key has its key already.
+            if let registry::Shape::Listed(id) = row.shape
+                && let Some(place) = store.key_place(id, key)
+            {
+                place.count.add(amount);
+            }
+        },
+    );
 }

@@ -6,6 +6,7 @@ use super::{counts, read_all, with_host_values};
 use crate::snapshot::{Data, Snapshot};
 use crate::store::STORES;
 use crate::sync::Lock;
+use crate::timing::sampler;
 
 pub(super) struct Baseline {
     pub(super) snapshot: Arc<Snapshot>,
@@ -26,6 +27,7 @@ pub(super) fn current() -> Option<Arc<Baseline>> {
 pub fn reset() {
     let parts = read_all();
     STORES.iter().for_each(|store| store.timings.note_reset());
+    sampler::hurry();
     counts::clear(&parts.all);
     let baseline = Arc::new(Baseline {
         data: parts.all.clone(),

@@ -39,10 +39,10 @@ fn sampled_scope() -> f64 {
     stack.gates.reach(0).token.set(Token::new(0, 0).0);
     stack.marks.reach(0);
     stack.open();
+    let stack = black_box(&stack);
     best_time(|| {
-        if let Some(token) = black_box(&stack).try_enter(0) {
-            black_box(&stack).try_exit(token);
-        }
+        let token = stack.try_enter(0).unwrap_or(Token::NONE);
+        stack.depth.set(stack.try_finish(token).unwrap_or(0));
     })
 }
 

@@ -95,18 +95,34 @@ pub(super) extern "C" fn enter_always(group: &'static Group, slot: &'static Slot
 #[inline(never)]
 #[expect(improper_ctypes_definitions, reason = "only Rust calls it")]
 pub(super) extern "C" fn exit(token: Token) {
-    with_store(|store, _| record(store, |recorder| recorder.exit(token)));
+    with_store(
+        #[inline(always)]
+        |store, _| {
+            record(
+                store,
+                #[inline(always)]
+                |recorder| recorder.exit(token),
+            )
+        },
+    );
 }
 
 #[inline(always)]
 fn enter_site(site: Site, always: bool) -> Token {
-    let entered = with_store(|store, role| {
-        record(store, |recorder| {
-            let timer = recorder.timer_at(site, role, always)?;
-            let token = Token(timer.token.get()).at(recorder.shared().stack.depth());
-            recorder.enter(timer, token, !always)
-        })
-    });
+    let entered = with_store(
+        #[inline(always)]
+        |store, role| {
+            record(
+                store,
+                #[inline(always)]
+                |recorder| {
+                    let timer = recorder.timer_at(site, role, always)?;
+                    let token = Token(timer.token.get()).at(recorder.shared().stack.depth());
+                    recorder.enter(timer, token, !always)
+                },
+            )
+        },
+    );
     entered.flatten().unwrap_or(Token::NONE)
 }
 

@@ -18,7 +18,7 @@ use crate::memory::{AtomicRef, Word};
 /// [`SLOWING`] with each.
 const SHORTEST_PERIOD: u64 = 250 * MICROSECOND;
 const LONGEST_PERIOD: u64 = 2_000 * MICROSECOND;
-const SLOWING: u64 = 2 * MICROSECOND;
+const SLOWING: u64 = 3 * MICROSECOND;
 
 /// Looks that find nobody before it parks. Waking it for each short-lived thread would tie its
 /// looks to the start of their lives.
@@ -114,8 +114,8 @@ pub(crate) fn lost() {
     RUNNING.store(false, SeqCst);
 }
 
-/// Goes back to the shortest period, for a timer that has no samples yet.
-pub(super) fn hurry() {
+/// Goes back to the shortest period, for a measurement that has no samples yet.
+pub(crate) fn hurry() {
     PERIOD.store(SHORTEST_PERIOD, Relaxed);
 }
 

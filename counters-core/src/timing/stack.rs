@@ -166,19 +166,14 @@ impl Stack {
         (top < self.limit.load(Relaxed)).then(|| (top, mark()))
     }
 
-    /// Ends a sampled scope, if the inline path can.
+    /// Counts the call of a sampled scope, if the inline path can, and gives the depth to go back to.
     #[inline(always)]
-    pub(super) fn try_exit(&self, token: Token) -> bool {
-        match self.top() {
-            Some((top, mark)) if mark == token => {
-                // SAFETY: a guard's token is unmeasured, and every such mark has a gate.
-                let gate = unsafe { self.gates.get_unchecked(token.timer()) };
-                gate.sampled_calls.add(1);
-                self.depth.set(top as u64);
-                true
-            }
-            _ => false,
-        }
+    pub(super) fn try_finish(&self, token: Token) -> Option<u64> {
+        let (top, _) = self.top().filter(|&(_, mark)| mark == token)?;
+        // SAFETY: a guard's token is unmeasured, and every such mark has a gate.
+        let gate = unsafe { self.gates.get_unchecked(token.timer()) };
+        gate.sampled_calls.add(1);
+        Some(top as u64)
     }
 }
 
@@ -207,7 +202,19 @@ pub(crate) fn enter(site: Site) -> Token {
 
 #[inline(always)]
 pub(crate) fn exit(token: Token) {
-    if crate::ON && token != Token::NONE && !LOCAL.with(|l| l.stack.get()).try_exit(token) {
-        recorder::exit(token);
+    if !crate::ON {
+        return;
     }
+    // The compiler sinks the arithmetic behind a return value into a function's last block, past
+    // any branch. All paths end in this one store, so that such work still comes before the pop.
+    let unused = Word::new(0);
+    let (mut word, mut value) = (&unused, 0);
+    if token != Token::NONE {
+        let stack = LOCAL.with(|local| local.stack.get());
+        match stack.try_finish(token) {
+            Some(depth) => (word, value) = (&stack.depth, depth),
+            None => recorder::exit(token),
+        }
+    }
+    word.set(value);
 }
