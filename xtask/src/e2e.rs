@@ -43,7 +43,11 @@ impl E2e {
                 failed.push(suite.name());
             }
         }
-        ensure!(failed.is_empty(), "these suites failed: {}", failed.join(", "));
+        ensure!(
+            failed.is_empty(),
+            "these suites failed: {}",
+            failed.join(", ")
+        );
         Ok(ExitCode::SUCCESS)
     }
 }
