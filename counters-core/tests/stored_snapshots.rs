@@ -5,6 +5,8 @@ use std::time::Duration;
 use counters_core::Snapshot;
 
 const FULL: &str = include_str!("stored/v1.json");
+/// As the demo VM wrote it, cache sites included.
+const RECORDED: &str = include_str!("stored/v1-recorded.json");
 const MINIMAL: &str = include_str!("stored/v1-minimal.json");
 
 fn full() -> Snapshot {
@@ -26,6 +28,15 @@ fn a_file_of_only_counters_and_timers_opens() {
         (2, 150, 400)
     );
     assert!(!snapshot.to_string().contains("off"));
+}
+
+#[test]
+fn a_file_from_a_real_program_opens() {
+    let snapshot = Snapshot::from_json(RECORDED).unwrap();
+    assert_eq!(snapshot.counter("alloc.instance"), Some(6_000));
+    assert_eq!(snapshot.timer("jit.compile").unwrap().calls, 4);
+    let worst = snapshot.caches().ranked()[0];
+    assert_eq!((worst.site.function.as_str(), worst.misses), ("get", 999));
 }
 
 #[test]
@@ -219,8 +230,11 @@ fn no_damage_makes_reading_or_using_a_file_panic() {
     ];
     let mut rng = fastrand::Rng::with_seed(1);
     let mut opened = 0;
+    let (_, caches) = RECORDED.trim_end().split_once(r#""caches":"#).unwrap();
+    let (rest, _) = FULL.rsplit_once('}').unwrap();
+    let original = format!(r#"{rest}, "caches": {}"#, caches.replace("\":", "\": "));
     for _ in 0..1500 {
-        let mut json = FULL.to_owned();
+        let mut json = original.clone();
         for _ in 0..rng.usize(1..4) {
             // Replacing a whole value keeps the syntax, and so reaches the checks behind it.
             let (colon, _) = rng
