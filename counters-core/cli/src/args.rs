@@ -33,6 +33,7 @@ pub enum Command {
     List(List),
     Diff(Diff),
     Check(Check),
+    Top(Top),
 }
 
 /// Run an instrumented program, and report on it
@@ -146,6 +147,24 @@ pub struct Check {
     /// The format
     #[arg(short, long, default_value = "text")]
     pub format: TableFormat,
+}
+
+/// Watch a running program's rates, in the terminal
+///
+/// The program must rewrite FILE as it runs, which COUNTERS_INTERVAL makes it do. It may be started
+/// later, and restarted.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  COUNTERS_REPORT=live.json COUNTERS_INTERVAL=1 ./vm server.lox &
+  counters top live.json
+  counters top live.json --filter gc")]
+pub struct Top {
+    /// The snapshot that the program rewrites
+    pub file: PathBuf,
+    /// Only names that contain this, or that match it if it has a *. May be repeated
+    #[arg(long, value_name = "PATTERN")]
+    pub filter: Vec<String>,
 }
 
 /// Which rows to show, and where.

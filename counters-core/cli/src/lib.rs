@@ -5,11 +5,13 @@ mod check;
 pub mod diff;
 mod filter;
 mod format;
+pub mod html;
 mod list;
 pub mod measure;
 mod output;
 mod recording;
 mod run;
+mod top;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -46,6 +48,7 @@ fn execute(command: Command) -> Result<u8> {
         Command::Report(args) => report(&args)?,
         Command::List(args) => list::command(&args)?,
         Command::Diff(args) => diff::command(&args)?,
+        Command::Top(args) => return top::command(&args),
     }
     Ok(0)
 }

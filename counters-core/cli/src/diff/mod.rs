@@ -39,6 +39,7 @@ pub(crate) fn command(args: &args::Diff) -> Result<()> {
     output.write(&match format {
         DiffFormat::Text => TableFormat::Text.render(&diff.document(title, view.limit())),
         DiffFormat::Markdown => TableFormat::Markdown.render(&diff.document(title, view.limit())),
+        DiffFormat::Html => crate::html::diff(&diff, title, view.limit())?,
     })
 }
 

@@ -20,6 +20,8 @@ pub enum Format {
     /// The report, for a pull request
     #[value(alias = "md")]
     Markdown,
+    /// The report as one offline page, with a flame graph and the timeline
+    Html,
     /// The snapshot itself, for the other commands
     Json,
     /// The timers, as V8's runtime call statistics
@@ -46,6 +48,7 @@ impl Format {
         Ok(match self {
             Self::Text => TableFormat::Text.render(&report()),
             Self::Markdown => TableFormat::Markdown.render(&report()),
+            Self::Html => crate::html::report(recording, limit)?,
             Self::Json => recording.to_json()? + "\n",
             Self::V8 => v8::render(snapshot, limit),
             Self::Folded => folded::render(snapshot, recording.filter(), limit)?,
@@ -71,6 +74,7 @@ pub(crate) enum DiffFormat {
     Text,
     #[value(alias = "md")]
     Markdown,
+    Html,
 }
 
 /// A format for tables.

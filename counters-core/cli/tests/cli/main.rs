@@ -4,8 +4,10 @@ mod check;
 mod diff;
 mod files;
 mod formats;
+mod html;
 #[cfg(unix)]
 mod run;
+mod top;
 
 use std::fs;
 use std::path::PathBuf;
