@@ -238,7 +238,7 @@ fn a_large_page_keeps_its_document_small_and_reaches_every_row() {
     let timer = |n: u64| json!({"name": format!("t{n}"), "calls": n + 1, "self_ns": 10_000 - n, "total_ns": 10_000});
     // Ten chains, each 10,000 deep.
     let node = |n: u64| {
-        let parent = (n % 10_000 > 0).then(|| n - 1);
+        let parent = (!n.is_multiple_of(10_000)).then(|| n - 1);
         json!({"parent": parent, "timer": (n + n / 10_000) % 10_000, "calls": 1, "self_ns": 100})
     };
     let (timers, tree): (Value, Value) = (
