@@ -96,7 +96,7 @@ impl Recorder<'_> {
     }
 
     /// For the innermost frame, which is about to leave the stack.
-    #[inline(never)]
+    #[cold]
     pub(super) fn end_extras(&mut self, now: u64, ending: Ending) {
         let depth = self.own.frames.len() - 1;
         let frame = self.own.frames[depth];

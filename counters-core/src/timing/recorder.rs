@@ -14,6 +14,7 @@ use crate::store::{Mine, with_store};
 
 /// A measured scope that is open.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 pub(super) struct Frame {
     pub(super) timer: &'static Timer,
     pub(super) node: &'static Node,
@@ -144,7 +145,12 @@ impl Recorder<'_> {
             return None;
         }
         let known = self.shared().stack.timer(site.index(role));
-        known.or_else(|| Some(self.timer(site.live_row()?.of(role))))
+        known.or_else(|| self.new_timer_at(site, role))
+    }
+
+    #[cold]
+    fn new_timer_at(&mut self, site: Site, role: Role) -> Option<&'static Timer> {
+        Some(self.timer(site.live_row()?.of(role)))
     }
 
     #[cold]
@@ -167,13 +173,11 @@ impl Recorder<'_> {
     ) -> Option<Token> {
         let stack = &self.shared().stack;
         if stack.depth() >= OPEN_SCOPES {
-            timer.calls.add(1);
-            self.shared().too_deep.add(1);
+            self.only_count(timer);
             return None;
         }
         if may_sample && self.is_sampled(timer) {
-            stack.push(token);
-            self.update_inline_path();
+            self.push_sampled(token);
         } else {
             let now = self.advance();
             self.measure_below(stack.depth());
@@ -181,6 +185,19 @@ impl Recorder<'_> {
             stack.push(token.measured());
         }
         Some(token)
+    }
+
+    #[cold]
+    fn only_count(&self, timer: &Timer) {
+        timer.calls.add(1);
+        self.shared().too_deep.add(1);
+    }
+
+    /// The stack may have grown for it.
+    #[cold]
+    fn push_sampled(&self, token: Token) {
+        self.shared().stack.push(token);
+        self.update_inline_path();
     }
 
     #[inline(always)]
@@ -195,7 +212,7 @@ impl Recorder<'_> {
     }
 
     /// The scope is sampled, has others above it, or has ended already.
-    #[inline(never)]
+    #[cold]
     fn exit_unusually(&mut self, token: Token) {
         if let Some(at) = self.find(token) {
             self.abandon_above(at + 1);
@@ -278,7 +295,7 @@ impl Recorder<'_> {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn measure_sampled(&mut self, depth: usize) {
         let Timings { stack, time, .. } = self.shared();
         for mark in &stack.marks.items()[self.own.frames.len()..depth] {

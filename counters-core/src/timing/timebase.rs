@@ -38,7 +38,7 @@ impl Time {
         self.now_with_care(shortcut)
     }
 
-    #[inline(never)]
+    #[cold]
     fn now_with_care(&self, shortcut: &mut Shortcut) -> u64 {
         let reading = self.own_clock();
         let now = self.not_before_charged(reading.wrapping_add(self.skew.get()));

@@ -174,7 +174,7 @@ impl Tree {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn find_child(
         &self,
         edges: &mut ByPair<Node>,
