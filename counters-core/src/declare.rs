@@ -1,7 +1,7 @@
 //! What the macros emit: one static [`Group`] per enum or site, of any kind.
 
 use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::memory::AtomicRef;
 use crate::registry::{self, Family, Row};
@@ -133,11 +133,12 @@ impl Slot {
     }
 
     pub(crate) fn bind(&self, row: &'static Row, on: bool) {
-        self.row.set(row);
         for role in [Role::Main, Role::Background] {
             let index = if on { row.of(role).index } else { Self::OFF };
-            self.indices[role as usize].store(index, Release);
+            self.indices[role as usize].store(index, Relaxed);
         }
+        // Last, so that whoever finds the row also finds whether it is on.
+        self.row.set(row);
     }
 }
 
@@ -208,11 +209,8 @@ impl Site {
         if !crate::ON {
             return None;
         }
-        let index = || self.slot.indices[0].load(Acquire);
-        if index() == Slot::UNREGISTERED {
-            registry::family(self.group);
-        }
-        (index() < Slot::OFF).then(|| self.slot.row.get())?
+        let row = self.row();
+        (self.slot.indices[0].load(Relaxed) < Slot::OFF).then_some(row)
     }
 
     /// A site from the two words that a hot path passes to its cold half.

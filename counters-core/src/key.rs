@@ -39,8 +39,10 @@ macro_rules! keys {
 
 keys!(key => KeyValue::Text(key); str, String, Box<str>, Cow<'_, str>);
 keys!(key => KeyValue::Text(key); std::rc::Rc<str>, std::sync::Arc<str>);
-keys!(key => KeyValue::Signed(*key as i128); i8, i16, i32, i64, i128, isize);
-keys!(key => KeyValue::Unsigned(*key as u128); u8, u16, u32, u64, u128, usize);
+keys!(key => KeyValue::Signed(*key as i128); i8, i16, i32, i64, isize);
+keys!(key => KeyValue::Signed(*key); i128);
+keys!(key => KeyValue::Unsigned(*key as u128); u8, u16, u32, u64, usize);
+keys!(key => KeyValue::Unsigned(*key); u128);
 
 impl<K: Key + ?Sized> Key for &K {
     #[inline(always)]

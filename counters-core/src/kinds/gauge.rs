@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI64, AtomicU64, fence};
 
 use super::row_of;
+use crate::Role;
 use crate::declare::{Declared, Flags, Group, Site, Slot, Source, kind::Gauge};
 use crate::registry::{self, Row};
 use crate::store::{Cell, LOCAL, STORES, Store, with_store};
@@ -70,12 +71,15 @@ pub trait Gauges: Declared<Gauge> {
 }
 
 /// What threads share of a gauge.
+#[repr(C)]
 pub(crate) struct Level {
-    value: AtomicI64,
     peak: AtomicI64,
     /// A number for each `set` that had changes to cancel, above two flags. A thread's change counts
     /// only while the number that it noted is current.
     epoch: AtomicU64,
+    /// Threads that write the value must not take the words above from each other's caches.
+    cache_line: [u8; 56],
+    value: AtomicI64,
 }
 
 /// Some thread has a change in this epoch.
@@ -85,20 +89,32 @@ const SETTING: u64 = 2;
 const FLAGS: u64 = CHANGED | SETTING;
 
 impl Level {
-    pub(crate) const fn new() -> Self {
+    pub(crate) const fn new(has_peak: bool) -> Self {
         Self {
+            cache_line: [0; 56],
             value: AtomicI64::new(0),
             peak: AtomicI64::new(0),
-            epoch: AtomicU64::new(0),
+            // A site that does not know of the peak is sent the slow way.
+            epoch: AtomicU64::new(if has_peak { CHANGED } else { 0 }),
         }
     }
 
-    #[cold]
     fn set_and_cancel_changes(&self, value: i64) {
         let next = |epoch: u64| Some(((epoch | FLAGS) + 1) | SETTING);
         _ = self.epoch.fetch_update(AcqRel, Relaxed, next);
         self.value.store(value, Release);
         self.epoch.fetch_and(!SETTING, Release);
+    }
+
+    #[inline(always)]
+    fn set_with_peak(&self, value: i64) {
+        self.value.store(value, Relaxed);
+        self.reach(value);
+    }
+
+    #[inline(always)]
+    fn add_with_peak(&self, amount: i64) {
+        self.reach(self.value.fetch_add(amount, Relaxed).wrapping_add(amount));
     }
 
     #[inline(always)]
@@ -111,40 +127,52 @@ impl Level {
 
 #[inline(always)]
 pub fn set_gauge(site: Site, value: i64) {
-    let Some(row) = site.live_row() else { return };
-    let level = &row.level;
-    if level.epoch.load(Relaxed) & CHANGED == 0 {
-        level.value.store(value, Relaxed);
-    } else {
-        level.set_and_cancel_changes(value);
+    let row = site.known_row();
+    if !crate::ON || site.is_off(site.index(Role::Main)) {
+        return;
     }
-    if row.has(Flags::PEAK) {
-        level.reach(value);
+    match row.map(|row| &row.level) {
+        Some(level) if site.flags.has(Flags::PEAK) => level.set_with_peak(value),
+        Some(level) if level.epoch.load(Relaxed) & CHANGED == 0 => {
+            level.value.store(value, Relaxed)
+        }
+        _ => set_cold(site.group, site.slot, value),
+    }
+}
+
+#[cold]
+fn set_cold(group: &'static Group, slot: &'static Slot, value: i64) {
+    match Site::bare(group, slot).live_row() {
+        Some(row) if row.has(Flags::PEAK) => row.level.set_with_peak(value),
+        Some(row) => row.level.set_and_cancel_changes(value),
+        None => {}
     }
 }
 
 #[inline(always)]
 fn add(site: Site, amount: i64) {
-    let (cells, role) = LOCAL.with(|local| (local.cells.get(), local.role.get()));
-    let index = site.index(role);
-    if !site.flags.has(Flags::PEAK)
-        && let Some([change, epoch]) = cells.get(index..index.wrapping_add(2))
-        && let Some(row) = site.known_row()
-        && epoch.get() == row.level.epoch.load(Relaxed) + 1
-    {
-        change.add(amount as u64);
-    } else if !site.is_off(index) {
-        add_slowly(site.group, site.slot, amount);
+    let (row, index) = (site.known_row(), site.index(Role::Main));
+    if site.is_off(index) {
+        return;
+    }
+    let cells = LOCAL.with(|local| local.cells.get());
+    match (row, cells.get(index..index.wrapping_add(2))) {
+        (Some(row), _) if site.flags.has(Flags::PEAK) => row.level.add_with_peak(amount),
+        (Some(row), Some([change, noted])) if noted.get() == row.level.epoch.load(Relaxed) + 1 => {
+            change.add(amount as u64);
+        }
+        _ => add_cold(site.group, site.slot, amount),
     }
 }
 
-fn add_slowly(group: &'static Group, slot: &'static Slot, amount: i64) {
+#[cold]
+fn add_cold(group: &'static Group, slot: &'static Slot, amount: i64) {
     let Some(row) = Site::bare(group, slot).live_row() else {
         return;
     };
     let level = &row.level;
     if row.has(Flags::PEAK) {
-        return level.reach(level.value.fetch_add(amount, Relaxed).wrapping_add(amount));
+        return level.add_with_peak(amount);
     }
     with_store(|store, _| {
         // The later cell first, since reaching it may move both.

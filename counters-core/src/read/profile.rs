@@ -38,6 +38,14 @@ struct Path {
     pooled: u64,
     /// The samples with this as their context.
     samples: f64,
+    /// A thread counts sampled calls per timer, so each of its paths gets an even part of them.
+    sampled_calls: f64,
+}
+
+impl Path {
+    fn is_sampled(&self) -> bool {
+        self.sampled_calls > 0.0
+    }
 }
 
 /// The self time of a path, or of all of a timer's paths.
@@ -70,6 +78,16 @@ impl Profile {
             }
         }
 
+        let mut paths_of = vec![0.0; timers.len()];
+        let kept = reading
+            .nodes
+            .iter()
+            .zip(&wanted)
+            .filter(|(_, wanted)| **wanted);
+        for timer in kept.filter_map(|(node, _)| node.timer) {
+            paths_of[timer as usize] += 1.0;
+        }
+
         self.paths.resize(self.paths.len().max(1), Path::default());
         let mut positions = vec![0; reading.nodes.len()];
         for (at, node) in reading
@@ -86,6 +104,9 @@ impl Profile {
             path.calls = path.calls.saturating_add(node.calls);
             path.certain = path.certain.saturating_add(node.certain);
             path.pooled = path.pooled.saturating_add(node.pooled);
+            if let Some(timer) = node.timer.map(|timer| timer as usize) {
+                path.sampled_calls += reading.timers[timer].sampled_calls as f64 / paths_of[timer];
+            }
         }
         for share in reading
             .shares
@@ -165,7 +186,7 @@ impl Profile {
         let node = |(path, portion): (&Path, &Portion)| Node {
             parent: path.parent.checked_sub(1),
             timer: self.row(path),
-            calls: (!self.is_sampled(path)).then_some(path.calls),
+            calls: (!path.is_sampled()).then_some(path.calls),
             self_ns: portion.time,
             error_ns: portion.is_estimate.then(|| errors.of_self(portion) as u64),
         };
@@ -176,19 +197,10 @@ impl Profile {
         Some(self.timers[path.timer? as usize].row)
     }
 
-    fn sampled_calls(&self, path: &Path) -> u64 {
-        path.timer
-            .map_or(0, |at| self.timers[at as usize].sampled_calls)
-    }
-
-    fn is_sampled(&self, path: &Path) -> bool {
-        self.sampled_calls(path) > 0
-    }
-
     fn portions(&self) -> Vec<Portion> {
         let whole = |path: &Path| Portion {
             time: path.certain.saturating_add(path.pooled),
-            is_estimate: self.is_sampled(path),
+            is_estimate: path.is_sampled(),
             ..Portion::default()
         };
         let mut portions: Vec<Portion> = self.paths.iter().map(whole).collect();
@@ -216,19 +228,17 @@ impl Profile {
             }
         }
 
-        // Sampled calls are counted per timer, so here each path gets an even part of them.
-        let mut paths_of = vec![0.0; self.timers.len()];
-        let timers = self.paths.iter().filter_map(|path| path.timer);
-        timers.for_each(|timer| paths_of[timer as usize] += 1.0);
-        for (at, path) in self.paths.iter().enumerate() {
-            if let Some(timer) = path.timer.filter(|_| self.is_sampled(path)) {
-                let calls = self.sampled_calls(path) as f64 / paths_of[timer as usize];
-                portions[at].boundaries += calls;
-                if self.paths[path.parent as usize].pooled > 0 || portions[at].weight > 0.0 {
-                    let parent = &mut portions[path.parent as usize];
-                    parent.boundaries += calls;
-                    parent.is_estimate = true;
-                }
+        for (at, path) in self
+            .paths
+            .iter()
+            .enumerate()
+            .filter(|(_, p)| p.is_sampled())
+        {
+            portions[at].boundaries += path.sampled_calls;
+            if self.paths[path.parent as usize].pooled > 0 || portions[at].weight > 0.0 {
+                let parent = &mut portions[path.parent as usize];
+                parent.boundaries += path.sampled_calls;
+                parent.is_estimate = true;
             }
         }
         portions

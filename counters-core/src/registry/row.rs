@@ -108,7 +108,7 @@ impl Row {
             fixed: AtomicU64::new(0),
             address_taken: AtomicBool::new(false),
             cleared: AtomicU64::new(0),
-            level: Level::new(),
+            level: Level::new(about.flags.has(Flags::PEAK)),
         }
     }
 

@@ -316,7 +316,10 @@ impl Recorder<'_> {
             timer.origin.set(origin);
         }
         timer.open.publish(timer.open.get() + 1);
-        self.own.frames.push(Frame {
+        if self.own.frames.len() == self.own.frames.capacity() {
+            self.grow_frames();
+        }
+        _ = self.own.frames.push_within_capacity(Frame {
             timer,
             node,
             start: now,
@@ -327,6 +330,11 @@ impl Recorder<'_> {
             covers_retarget: false,
         });
         self.set_context(node);
+    }
+
+    #[cold]
+    fn grow_frames(&mut self) {
+        self.own.frames.reserve(1);
     }
 
     #[inline(always)]
