@@ -19,8 +19,7 @@ class Tree {
     return this.walk(depth - 1) + this.walk(depth - 2);
   }
 }
-var start = clock();
-while (clock() - start < 1.5) {
+for (var round = 0; round < 300; round = round + 1) {
   spin(1000000);
   Tree().walk(23);
 }
@@ -46,17 +45,14 @@ impl Recording {
         Self { folder, _map: map }
     }
 
-    /// Checks that for each of `endings`, a row of the report by `key` ends that way.
+    /// Checks that `perf report`, given `args`, has a row for a name with each of `endings`.
     #[track_caller]
-    fn assert_shows(&self, data: &str, key: &str, endings: &[&str]) {
-        let report = format!("report --stdio -q -i {data} --sort {key}");
+    fn assert_shows(&self, args: &str, endings: &[&str]) {
+        let report = format!("report --stdio --quiet --percent-limit 1 {args}");
         let report = perf(&self.folder, &report).stdout_text();
         for ending in endings {
-            let mut rows = report.lines();
-            assert!(
-                rows.any(|row| row.trim_end().ends_with(ending)),
-                "no {ending} in\n{report}"
-            );
+            let found = report.split_whitespace().any(|word| word.ends_with(ending));
+            assert!(found, "no {ending} in\n{report}");
         }
     }
 }
@@ -81,13 +77,13 @@ const FUNCTIONS: [&str; 2] = ["_hot_lox_spin", "_hot_lox_Tree_walk"];
 
 #[test]
 fn through_the_map() {
-    Recording::new("map").assert_shows("perf.data", "symbol", &FUNCTIONS);
+    Recording::new("map").assert_shows("--sort symbol", &FUNCTIONS);
 }
 
 #[test]
 fn through_the_jitdump_with_source_lines() {
     let recording = Recording::new("jitdump");
     perf(&recording.folder, "inject --jit -i perf.data -o jit.data").succeed();
-    recording.assert_shows("jit.data", "symbol", &FUNCTIONS);
-    recording.assert_shows("jit.data", "srcline", &["hot.lox:3", "hot.lox:9"]);
+    recording.assert_shows("-i jit.data --sort symbol", &FUNCTIONS);
+    recording.assert_shows("-i jit.data --sort srcline", &["hot.lox:3", "hot.lox:9"]);
 }
