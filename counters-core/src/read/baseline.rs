@@ -1,6 +1,7 @@
 //! `reset` is a baseline that later readings subtract, so no thread writes another's store.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::AcqRel};
 
 use super::{counts, read_all, with_host_values};
 use crate::snapshot::{Data, Snapshot};
@@ -12,6 +13,8 @@ pub(super) struct Baseline {
     pub(super) snapshot: Arc<Snapshot>,
     /// The recorded part of it, under the registry's own row ids.
     pub(super) data: Data,
+    /// How many resets began before this one.
+    turn: u64,
 }
 
 static BASELINE: Lock<Option<Arc<Baseline>>> = Lock::new(None);
@@ -25,14 +28,23 @@ pub(super) fn current() -> Option<Arc<Baseline>> {
 /// It is safe at any moment: an open scope keeps the rest of its time, and
 /// [`since`](Snapshot::since) and captures stay right across it.
 pub fn reset() {
+    static TURNS: AtomicU64 = AtomicU64::new(0);
+    let turn = TURNS.fetch_add(1, AcqRel);
     let parts = read_all();
     STORES.iter().for_each(|store| store.timings.note_reset());
     sampler::hurry();
-    counts::clear(&parts.all);
+    let counts = counts::Cleared::at(&parts.all);
     let baseline = Arc::new(Baseline {
         data: parts.all.clone(),
         snapshot: Arc::new(with_host_values(parts)),
+        turn,
     });
-    // Freed after the lock is released.
-    let _old = BASELINE.lock().replace(baseline);
+    // Declared before the guard, so that it is freed after the lock is released.
+    let _old;
+    let mut current = BASELINE.lock();
+    // Of resets that overlap, the last to begin stands.
+    if current.as_ref().is_none_or(|other| other.turn < turn) {
+        counts.apply();
+        _old = current.replace(baseline);
+    }
 }

@@ -16,15 +16,25 @@ pub(crate) fn counter(row: &'static Row) -> u64 {
     sum(row.parts().map(since_reset))
 }
 
-/// Makes [`counter`] start from `data`, which was read just now.
-pub(super) fn clear(data: &Data) {
-    for row in COUNTERS.iter() {
-        let value = match row.shape {
-            Shape::Listed(id) => data.counters.get(id).copied().unwrap_or(0),
-            Shape::Key(_) => everywhere(row),
-            Shape::Pair(_) | Shape::Nowhere => continue,
+/// What each counter and resolved key held at a reset.
+pub(super) struct Cleared(Vec<(&'static Row, u64)>);
+
+impl Cleared {
+    /// `data` was read just now.
+    pub(super) fn at(data: &Data) -> Self {
+        let value = |row: &'static Row| match row.shape {
+            Shape::Listed(id) => Some((row, data.counters.get(id).copied().unwrap_or(0))),
+            Shape::Key(_) => Some((row, everywhere(row))),
+            Shape::Pair(_) | Shape::Nowhere => None,
         };
-        row.cleared.store(value, Relaxed);
+        Self(COUNTERS.iter().filter_map(value).collect())
+    }
+
+    /// Makes [`counter`] start from there.
+    pub(super) fn apply(&self) {
+        for (row, value) in &self.0 {
+            row.cleared.store(*value, Relaxed);
+        }
     }
 }
 
