@@ -96,6 +96,7 @@ fn attach() -> Mine {
         local.store.set(Some(store));
         local.stack.set(&store.store.timings.stack);
         local.refresh(store);
+        store.timings.adopt();
         store.generated.set_role(store, local.role.get());
         // The main thread keeps its store, so that a report at exit shows its scopes as open.
         // This comes last because it may allocate, and so record.

@@ -108,6 +108,11 @@ impl Timings {
     pub(crate) fn abandon(&self) {
         self.abandoned.store(true, Relaxed);
     }
+
+    /// A thread has taken the store, which may have been free at a `fork`.
+    pub(crate) fn adopt(&self) {
+        self.abandoned.store(false, Relaxed);
+    }
 }
 
 /// Runs `work` with the right to change the thread's timings, after attending to any requests.
