@@ -211,10 +211,8 @@ fn count_key(site: Site, key: KeyValue<'_>, amount: u64) {
             let row = row.of(role);
             Cell(row.index).word(store).add(amount);
             // The id of a resolved key has its key already.
-            if let registry::Shape::Listed(id) = row.shape
-                && let Some(place) = store.key_place(id, key)
-            {
-                place.count.add(amount);
+            if let registry::Shape::Listed(id) = row.shape {
+                store.key_place(id, key).count.add(amount);
             }
         },
     );

@@ -17,6 +17,8 @@ pub(crate) struct KeyTable {
     places: List<KeyPlace>,
     /// The most that any key may have had before it got its place.
     error: Word,
+    /// Takes the amounts of new keys while every place is pinned. They count as error.
+    unplaced: &'static KeyPlace,
     index: UnsafeCell<Index>,
 }
 
@@ -55,6 +57,7 @@ impl KeyTable {
         Self {
             places: List::new(),
             error: Word::new(0),
+            unplaced: leak(KeyPlace::default()),
             index: UnsafeCell::new(Index {
                 buckets,
                 free: sys_vec(),
@@ -62,14 +65,13 @@ impl KeyTable {
         }
     }
 
-    /// The place of `key`, which is given one if it is new. `None` if every place is pinned,
-    /// which leaves the amount in the total alone.
+    /// The place of `key`, which is given one if it is new.
     ///
     /// # Safety
     ///
     /// The calling thread must own the store that this table is in.
     #[inline(always)]
-    pub(super) unsafe fn place(&self, key: KeyValue<'_>) -> Option<&'static KeyPlace> {
+    pub(super) unsafe fn place(&self, key: KeyValue<'_>) -> &'static KeyPlace {
         // SAFETY: no other thread comes here, and nothing below calls code that could come back.
         let index = unsafe { &mut *self.index.get() };
         let fingerprint = key.fingerprint();
@@ -77,7 +79,7 @@ impl KeyTable {
         loop {
             let mask = index.buckets.len() - 1;
             match index.buckets[at & mask] {
-                Some(place) if place.holds(fingerprint, key) => return Some(place),
+                Some(place) if place.holds(fingerprint, key) => return place,
                 Some(_) => at += 1,
                 None => return self.admit(index, key),
             }
@@ -85,7 +87,7 @@ impl KeyTable {
     }
 
     #[inline(never)]
-    fn admit(&self, index: &mut Index, key: KeyValue<'_>) -> Option<&'static KeyPlace> {
+    fn admit(&self, index: &mut Index, key: KeyValue<'_>) -> &'static KeyPlace {
         if index.free.is_empty() && self.places.len() == KEYS {
             self.evict(index);
         } else if index.free.is_empty() {
@@ -96,10 +98,12 @@ impl KeyTable {
                 self.reindex(index, index.buckets.len() * 2);
             }
         }
-        let place = index.free.pop()?;
+        let Some(place) = index.free.pop() else {
+            return self.unplaced;
+        };
         place.fill(key, self.error.get());
         index.insert(place);
-        Some(place)
+        place
     }
 
     #[cold]
@@ -138,7 +142,7 @@ impl KeyTable {
             }
             same
         });
-        let error = self.error.acquire();
+        let error = self.error.acquire().saturating_add(self.unplaced.weight());
         Keys { entries, error }
     }
 }
@@ -175,7 +179,7 @@ impl KeyPlace {
 
     /// A timer's keys rank by time, and a counter's have none.
     fn weight(&self) -> u64 {
-        let is_timed = self.total_ns.get() > 0;
+        let is_timed = self.self_ns.get() > 0 || self.total_ns.get() > 0;
         let own = if is_timed { &self.self_ns } else { &self.count };
         own.get().saturating_add(self.credit.get())
     }
@@ -210,6 +214,8 @@ impl KeyPlace {
             total_ns: self.total_ns.get(),
         };
         fence(Acquire);
-        (version % 2 == 1 && version == self.version.get()).then_some(stats)
+        // A scope gives its key nothing until it ends, and nothing at all if it is retargeted.
+        let is_used = stats.count > 0 || stats.total_ns > 0;
+        (is_used && version % 2 == 1 && version == self.version.get()).then_some(stats)
     }
 }

@@ -63,7 +63,7 @@ pub(crate) struct Mine {
 impl Mine {
     /// The place of one key of a row.
     #[inline(always)]
-    pub(crate) fn key_place(self, row: RowId, key: KeyValue<'_>) -> Option<&'static KeyPlace> {
+    pub(crate) fn key_place(self, row: RowId, key: KeyValue<'_>) -> &'static KeyPlace {
         #[cold]
         fn add(table: &AtomicRef<KeyTable>) -> &'static KeyTable {
             let new = leak(KeyTable::new());

@@ -24,11 +24,9 @@ pub(crate) fn enter_keyed(site: Site, key: KeyValue<'_>) -> Token {
             let place = store.key_place(timer.row.id()?, key);
             let depth = store.timings.stack.depth();
             let token = recorder.enter(timer, Token(timer.token.get()).at(depth), false)?;
-            if let Some(place) = place {
-                place.pins.add(1);
-                place.open.add(1);
-                recorder.extras(depth).key = Some(place);
-            }
+            place.pins.add(1);
+            place.open.add(1);
+            recorder.extras(depth).key = Some(place);
             Some(token)
         })
     });
