@@ -12,6 +12,10 @@ pub use scratch::{Scratch, core_dependency};
 /// Runs the examples in the manual.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/guide.md")]
+    struct Guide;
     #[doc = include_str!("../../docs/reference.md")]
     struct Reference;
     #[doc = include_str!("../../docs/controls.md")]
