@@ -13,6 +13,8 @@ pub(super) struct Extras {
     pub(super) key: Option<&'static KeyPlace>,
     /// The time of the same call's earlier polls.
     pub(super) carried: u64,
+    /// Self time that a reset took out of the frame. The key has yet to get it.
+    pub(super) before_reset: u64,
     pub(super) note: Note,
 }
 
@@ -76,7 +78,7 @@ impl Recorder<'_> {
         }
         let extras = &mut all[depth];
         if !std::mem::replace(&mut self.own.frames[depth].has_extras, true) {
-            (extras.key, extras.carried) = (None, 0);
+            (extras.key, extras.carried, extras.before_reset) = (None, 0, 0);
             extras.note.clear();
         }
         extras
@@ -106,7 +108,8 @@ impl Recorder<'_> {
         if let Some(place) = extras.key {
             place.count.add(finished);
             place.pins.sub(finished);
-            place.self_ns.add(frame.own[0].wrapping_add(frame.own[1]));
+            place.self_ns.add(frame.own_time());
+            place.self_ns.add(std::mem::take(&mut extras.before_reset));
             place.open.sub(1);
             if place.open.get() == 0 {
                 place.total_ns.add(elapsed);

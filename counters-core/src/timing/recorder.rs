@@ -30,6 +30,13 @@ pub(super) struct Frame {
     pub(super) covers_retarget: bool,
 }
 
+impl Frame {
+    #[inline(always)]
+    pub(super) fn own_time(&self) -> u64 {
+        self.own[0].wrapping_add(self.own[1])
+    }
+}
+
 /// What only the owner of a store sees.
 pub(super) struct Private {
     pub(super) frames: SysVec<Frame>,
@@ -342,13 +349,11 @@ impl Recorder<'_> {
         let Some(frame) = self.own.frames.last() else {
             return;
         };
-        let Frame {
-            timer, node, own, ..
-        } = *frame;
+        let Frame { timer, node, .. } = *frame;
         timer.total.set(frame.origin.wrapping_add(now));
         timer.open.publish(timer.open.get() - 1);
         timer.last_exit.set(now);
-        timer.trial.own_time.add(own[0].wrapping_add(own[1]));
+        timer.trial.own_time.add(frame.own_time());
         if frame.has_extras || self.own.mode.tracing || timer.row.distribution.is_some() {
             self.end_extras(now, ending);
         }

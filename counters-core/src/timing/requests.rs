@@ -142,9 +142,13 @@ impl Recorder<'_> {
         let innermost = self.own.frames.len().wrapping_sub(1);
         for (at, frame) in self.own.frames.iter_mut().enumerate() {
             let mut left = if at == innermost { after } else { 0 };
+            let whole = frame.own_time();
             for own in &mut frame.own {
                 *own = left.min(*own);
                 left -= *own;
+            }
+            if frame.has_extras {
+                self.own.extras[at].before_reset += whole - frame.own_time();
             }
             frame.origin = frame.timer.origin.get();
             let total = frame.origin.wrapping_add(reset_at);

@@ -58,24 +58,24 @@ impl Recorder<'_> {
         // If the new timer has finished calls inside this scope, its total has some of the scope's
         // time already, and nothing says how much. Then only the self time is sure to be new.
         let overlaps = elapsed(since, timer.last_exit.get()) > 0;
-        let own = old.own[0].wrapping_add(old.own[1]);
-        let new_from = if overlaps {
-            now.wrapping_sub(own)
-        } else {
-            since
-        };
-        if overlaps {
-            let mut around = self.own.frames[..at].iter_mut();
-            match around.find(|frame| ptr::eq(frame.timer, timer)) {
+        let is_new_timer = |frame: &Frame| ptr::eq(frame.timer, timer);
+        let origin = if overlaps {
+            let (around, inside) = self.own.frames.split_at_mut(at);
+            match around.iter_mut().find(|frame| is_new_timer(frame)) {
                 Some(outer) => outer.covers_retarget = true,
                 None => timer.short.set(1),
             }
-        }
+            let inner = inside.iter().find(|frame| is_new_timer(frame));
+            let so_far = inner.map_or(timer.total.get().wrapping_sub(now), |inner| inner.origin);
+            so_far.wrapping_add(old.own_time())
+        } else {
+            timer.total.get().wrapping_sub(since)
+        };
         old.timer.short.add(old.covers_retarget.into());
         self.own.frames[at] = Frame {
             timer,
             node,
-            origin: timer.total.get().wrapping_sub(new_from),
+            origin,
             covers_retarget: false,
             ..old
         };

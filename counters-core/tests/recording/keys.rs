@@ -172,7 +172,6 @@ fn a_keyed_scope_has_a_row_per_key() {
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn a_keyed_scope_is_whole_in_a_capture_across_a_reset() {
     alone(|| {
         let clock = ManualClock::install();

@@ -240,7 +240,6 @@ fn without_retarget_every_number_is_exact() {
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn with_retarget_a_total_is_exact_or_marked() {
     let (retargets, resets) = (true, false);
     alone(|| _ = run(1_000..1_200, Features { retargets, resets }));
