@@ -6,7 +6,7 @@ use super::profile::Profile;
 use super::{catalog, conditions, counts, values};
 use crate::jit::caches::CacheCounts;
 use crate::registry::ADDRESSED;
-use crate::snapshot::{Data, Parts, Snapshot, Thread};
+use crate::snapshot::{Data, Parts, Snapshot, Thread, Timeline};
 use crate::store::{Hold, Mine};
 use crate::timing::{self, Reading};
 use crate::{Timing, clock};
@@ -99,12 +99,13 @@ impl Capture {
         if conditions.timing == Timing::Auto {
             conditions.timing = Timing::Exact;
         }
-        let (events, dropped_events) = store.timings.timeline.read(start.events, store.track);
+        let mut timeline = Timeline::default();
+        let events = store.timings.timeline.read(start.events, store.track);
+        timeline.add_track(store.track, events);
         let thread = Thread {
             name: store.name.to_owned(),
             data,
-            events,
-            dropped_events,
+            timeline,
         };
         Snapshot::from_parts(Parts {
             conditions,

@@ -107,9 +107,8 @@ fn read_all() -> Parts {
             if has_many {
                 profile.add(&reading);
             }
-            let (events, dropped) = store.timings.timeline.read(0, store.track);
-            thread.events.extend(events);
-            thread.dropped_events += dropped;
+            let events = store.timings.timeline.read(0, store.track);
+            thread.timeline.add_track(store.track, events);
         }
         all.merge(&thread.data);
         if has_many { &profile } else { &process }.resolve(&mut thread.data);

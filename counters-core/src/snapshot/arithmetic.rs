@@ -86,7 +86,7 @@ impl Parts {
             let before = earlier
                 .thread(&thread.name)
                 .map_or(&unseen, |at| &earlier.threads[at]);
-            thread.since(before, earlier.conditions.taken_at_ns)
+            thread.since(before)
         };
         Self {
             catalog: Arc::clone(&earlier.catalog),

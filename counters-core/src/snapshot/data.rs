@@ -1,6 +1,6 @@
 //! The values of one thread name, or of all threads together.
 
-use super::{Event, Histogram, Keys, Node, RowId, Sparse, Tally, TimerStats, tree};
+use super::{Histogram, Keys, Node, RowId, Sparse, Timeline, TimerStats, tree};
 
 /// Everything that adds up. A row that is absent is zero.
 #[derive(Clone, Debug, Default)]
@@ -70,67 +70,33 @@ impl Data {
 pub(crate) struct Thread {
     pub(crate) name: String,
     pub(crate) data: Data,
-    /// In the order that they ended.
-    pub(crate) events: Vec<Event>,
-    pub(crate) dropped_events: u64,
+    pub(crate) timeline: Timeline,
 }
 
 impl Thread {
     /// `same_process` says that a track of one number is the same track in both.
     pub(super) fn merge(&mut self, other: &Self, same_process: bool) {
-        let tracks = self
-            .events
-            .iter()
-            .map(|event| event.track.saturating_add(1));
-        let first_track = if same_process {
-            0
-        } else {
-            tracks.max().unwrap_or(0)
-        };
-        let moved = |e: &Event| Event {
-            track: e.track.saturating_add(first_track),
-            ..e.clone()
-        };
-        self.events.extend(other.events.iter().map(moved));
-        self.dropped_events.add(&other.dropped_events);
+        self.timeline.merge(&other.timeline, same_process);
         self.data.merge(&other.data);
     }
 
-    /// What happened after `earlier`, which was read at `earlier_ns`.
-    pub(super) fn since(&self, earlier: &Self, earlier_ns: u64) -> Self {
-        let events = self
-            .events
-            .iter()
-            .filter(|event| event.end_ns() > earlier_ns);
-        let events: Vec<Event> = events.cloned().collect();
-        // The oldest go first, and losing those that `earlier` had is no loss to the difference.
-        let old_and_gone = earlier
-            .events
-            .len()
-            .saturating_sub(self.events.len() - events.len());
+    pub(super) fn since(&self, earlier: &Self) -> Self {
         Self {
             name: self.name.clone(),
             data: self.data.since(&earlier.data),
-            events,
-            dropped_events: (self.dropped_events.since(&earlier.dropped_events))
-                .since(&(old_and_gone as u64)),
+            timeline: self.timeline.since(&earlier.timeline),
         }
     }
 
     pub(super) fn renumbered(&self, ids: &[RowId]) -> Self {
-        let event = |event: &Event| Event {
-            timer: ids[event.timer.index()],
-            ..event.clone()
-        };
         Self {
             name: self.name.clone(),
             data: self.data.renumbered(ids),
-            events: self.events.iter().map(event).collect(),
-            dropped_events: self.dropped_events,
+            timeline: self.timeline.renumbered(ids),
         }
     }
 
     pub(crate) fn is_idle(&self) -> bool {
-        self.data.is_zero() && self.events.is_empty() && self.dropped_events == 0
+        self.data.is_zero() && self.timeline == Timeline::default()
     }
 }

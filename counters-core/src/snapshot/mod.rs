@@ -35,7 +35,7 @@ pub use tree::Frame;
 pub(crate) use catalog::{Catalog, GroupMeta, RowId};
 pub(crate) use data::{Data, Thread};
 pub(crate) use sparse::{Sparse, Tally};
-pub(crate) use timeline::Event;
+pub(crate) use timeline::{Event, Timeline};
 pub(crate) use timer::nanos;
 pub(crate) use tree::Node;
 

@@ -56,22 +56,21 @@ fn paths_past_the_cap_are_merged_and_times_stay_right() {
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn a_path_past_the_depth_is_merged_and_times_stay_right() {
     alone(|| {
         let clock = ManualClock::install();
         let timers = timers(TREE_DEPTH + 100);
         let mut guards = Vec::with_capacity(timers.len());
-        keeps_at_most(4 * MIB, || guards.extend(timers.iter().map(TimerId::enter)));
-        clock.advance(us(3));
+        let enter = |timer: &TimerId| (timer.enter(), clock.advance(us(1)));
+        keeps_at_most(4 * MIB, || guards.extend(timers.iter().map(enter)));
         on_a_small_stack(|now, _| {
             let deepest = now.tree().iter().map(|frame| frame.depth).max();
             assert_eq!(
                 (deepest, now.has_merged_paths()),
                 (Some(TREE_DEPTH - 1), true)
             );
-            assert_eq!(times(now, "t0"), (0, 0, 3));
-            assert_eq!(times(now, timers[timers.len() - 1].name()), (0, 3, 3));
+            assert_eq!(times(now, "t0"), (0, 1, timers.len() as u128));
+            assert_eq!(times(now, timers[timers.len() - 1].name()), (0, 1, 1));
         });
     });
 }

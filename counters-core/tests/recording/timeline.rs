@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use counters_core::limits::EVENTS;
 use counters_core::prelude::*;
 use counters_core::{
     ManualClock, Snapshot, TimerId, Timing, capture, reset, set_timing, set_trace, snapshot,
@@ -126,7 +127,6 @@ fn since_reset_and_captures_keep_the_later_events() {
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn they_do_so_on_a_manual_clock() {
     alone(|| {
         let clock = ManualClock::install();
@@ -135,11 +135,35 @@ fn they_do_so_on_a_manual_clock() {
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn they_do_so_on_the_cpu_clock() {
     alone(|| {
         counters_core::set_clock(counters_core::Clock::Cpu);
         set_timing(Timing::Exact);
         check_differences(|_| std::thread::sleep(us(20_000)));
+    });
+}
+
+#[test]
+fn a_difference_counts_what_each_track_lost_also_after_storing() {
+    alone(|| {
+        set_trace(true);
+        let events = |count| {
+            for _ in 0..count {
+                scope!("event", always);
+            }
+        };
+        let stored = || Snapshot::from_json(&snapshot().to_json()).unwrap();
+        // Two threads of one name at once are two tracks.
+        let change = on_thread("twin", || {
+            events(EVENTS + 5);
+            on_thread("twin", || events(3));
+            let earlier = stored();
+            events(2);
+            on_thread("twin", || events(EVENTS + 7));
+            stored().since(&earlier)
+        });
+        let spans = change.timeline();
+        let on = |track| spans.iter().filter(|span| span.track == track).count();
+        assert_eq!((on(0), on(1), change.dropped_events()), (2, EVENTS, 7));
     });
 }

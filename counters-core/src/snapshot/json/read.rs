@@ -10,7 +10,7 @@ use super::JsonError;
 use super::schema::{self, Distribution, Entry, File};
 use crate::snapshot::{
     Catalog, Conditions, Data, Estimate, Event, GroupMeta, Histogram, Keys, Kind, Meta, Node,
-    Operands, Parts, RowId, Snapshot, Thread, TimerStats, Timing, bucket,
+    Operands, Parts, RowId, Snapshot, Thread, Timeline, TimerStats, Timing, bucket,
 };
 
 /// What is wrong, behind the path to it, such as `threads[2].tree[7].parent: ...`.
@@ -181,11 +181,21 @@ impl Layout {
                 rows,
             })
         })?;
+        let mut timeline = Timeline {
+            events,
+            ..Timeline::default()
+        };
+        for (track, count) in thread.dropped_on_later_tracks {
+            timeline.add_dropped(track, count);
+        }
+        timeline.add_dropped(
+            0,
+            thread.dropped_events.saturating_sub(timeline.all_dropped()),
+        );
         Ok(Thread {
             name: required(thread.name, "name")?,
             data: values.with_tree(self.tree(thread.tree)?),
-            events,
-            dropped_events: thread.dropped_events,
+            timeline,
         })
     }
 

@@ -121,6 +121,7 @@ sparse_struct! {
         tree: Vec<Node>,
         events: Vec<Event>,
         dropped_events: u64,
+        dropped_on_later_tracks: Vec<(u32, u64)>,
     }
 }
 

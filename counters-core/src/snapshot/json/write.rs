@@ -142,7 +142,7 @@ impl<'a> Writer<'a> {
     }
 
     fn thread(&self, thread: &Thread) -> schema::Thread {
-        let data = &thread.data;
+        let Thread { data, timeline, .. } = thread;
         let mut rows: Vec<RowId> = (data.counters.nonzero_rows())
             .chain(data.timers.nonzero_rows())
             .chain(data.histograms.nonzero_rows())
@@ -168,14 +168,18 @@ impl<'a> Writer<'a> {
             label: event.label.clone(),
             rows: event.rows.clone(),
         };
+        let later_tracks = timeline.dropped.range(1..);
         schema::Thread {
             name: Some(thread.name.clone()),
             counters: entries(Kind::Counter),
             timers: entries(Kind::Timer),
             histograms: entries(Kind::Histogram),
             tree: self.tree(&data.tree),
-            events: thread.events.iter().map(event).collect(),
-            dropped_events: thread.dropped_events,
+            events: timeline.events.iter().map(event).collect(),
+            dropped_events: timeline.all_dropped(),
+            dropped_on_later_tracks: later_tracks
+                .map(|(&track, &count)| (track, count))
+                .collect(),
         }
     }
 

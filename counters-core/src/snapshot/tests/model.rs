@@ -141,6 +141,7 @@ pub(super) fn snapshot_of(records: &[Record], rng: &mut Rng) -> Snapshot {
         thread.name.clone_from(&record.thread);
         let data = record.data(id);
         thread
+            .timeline
             .events
             .extend(data.timers.iter().map(|(timer, _)| Event {
                 timer,
