@@ -1,5 +1,9 @@
 //! Each macro as parse, validate and emit, on tokens that tests can make too.
 
+use std::env;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::PathBuf;
+
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::parse::Parser;
@@ -55,8 +59,7 @@ pub fn enums(input: TokenStream) -> TokenStream {
     })
 }
 
-/// Appends the version of the package being compiled to a static's name, and imports it under the
-/// name that it had.
+/// Appends [`package_id`] to a static's name, and imports it under the name that it had.
 pub fn versioned(item: TokenStream) -> TokenStream {
     with_errors(|_| {
         // linkme's statics have no initialiser, so syn would not parse this.
@@ -69,15 +72,20 @@ pub fn versioned(item: TokenStream) -> TokenStream {
         let Some(TokenTree::Ident(name)) = name else {
             return Err(syn::Error::new(Span::call_site(), "expected a static"));
         };
-        let version =
-            std::env::var("CARGO_PKG_VERSION").unwrap_or_else(|_| env!("CARGO_PKG_VERSION").into());
-        let suffix = version
-            .to_uppercase()
-            .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let versioned = format_ident!("{name}_{suffix}");
+        let versioned = format_ident!("{name}_{:X}", package_id());
         let alias = std::mem::replace(name, versioned.clone());
         Ok(quote!(#(#tokens)* pub use #versioned as #alias;))
     })
+}
+
+/// Tells the package being compiled from other copies of it: by its version, and by the two folders
+/// in which Cargo names a registry or a git revision. The rest of the path differs between machines.
+fn package_id() -> u64 {
+    let folder = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    let source: Vec<_> = folder.iter().rev().take(2).collect();
+    let version =
+        env::var("CARGO_PKG_VERSION").unwrap_or_else(|_| env!("CARGO_PKG_VERSION").into());
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((version, source))
 }
 
 fn with_errors(expand: impl FnOnce(&mut Errors) -> Result<TokenStream>) -> TokenStream {

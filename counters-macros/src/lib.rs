@@ -215,7 +215,7 @@ pub fn enums(input: TokenStream) -> TokenStream {
     expand::enums(input.into()).into()
 }
 
-/// Gives each version of the runtime a linker section of its own.
+/// Gives each copy of the runtime a linker section of its own.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn versioned(_: TokenStream, item: TokenStream) -> TokenStream {

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use counters_tests::{Run, Scratch, cargo, copy_checkout, package_metadata, scratch_dir};
+use counters_tests::{
+    Run, Scratch, cargo, copy_checkout, core_dependency, package_metadata, scratch_dir,
+};
 
 const PUBLISHED: [&str; 3] = ["counters-macros", "counters-core", "counters-cli"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -110,4 +112,19 @@ fn a_git_dependency_records_and_reports() {
     let url = format!("file://{}", repository.display());
     let dependency = format!("counters-core = {{ git = {url:?} }}");
     record_and_report(folder.path(), &dependency, &["--git", &url, "counters-cli"]);
+
+    // Two libraries may well bring in two revisions with the same version number.
+    let other = format!("other = {{ package = \"counters-core\", git = {url:?} }}");
+    let printed = Scratch::under(
+        folder.path(),
+        "two_sources",
+        &(core_dependency("this") + &other),
+    )
+    .file(
+        "src/main.rs",
+        include_str!("../fixtures/linking/two_versions.rs"),
+    )
+    .cargo(&["run"])
+    .stdout_text();
+    assert_eq!(printed, "[(\"this.fired\", 1)]\n[(\"other.fired\", 2)]\n");
 }
