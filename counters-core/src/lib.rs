@@ -51,6 +51,7 @@ mod key;
     reason = "what is undocumented is only for generated code"
 )]
 mod kinds;
+#[cfg_attr(all(test, loom), path = "models/limits.rs")]
 pub mod limits;
 #[allow(
     missing_docs,
@@ -63,6 +64,8 @@ mod link;
 )]
 mod macros;
 mod memory;
+#[cfg(all(test, loom))]
+mod models;
 mod output;
 #[cfg(feature = "prometheus")]
 pub mod prometheus;

@@ -6,8 +6,9 @@
 use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
 use std::{fmt, ptr, slice};
+
+use crate::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
 
 pub(crate) type SysVec<T> = allocator_api2::vec::Vec<T, System>;
 pub(crate) type SysBox<T> = allocator_api2::boxed::Box<T, System>;

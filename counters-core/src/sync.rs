@@ -3,6 +3,12 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
 
+#[cfg(not(all(test, loom)))]
+pub(crate) use std::sync::atomic;
+
+#[cfg(all(test, loom))]
+pub(crate) use crate::models::atomic;
+
 /// Shared by every holder of a [`Lock`], and taken alone across a `fork`.
 static FORK_GATE: RwLock<()> = RwLock::new(());
 
@@ -15,6 +21,7 @@ pub(crate) struct Lock<T>(Mutex<T>);
 pub(crate) struct Guard<'a, T> {
     value: MutexGuard<'a, T>,
     _gate: RwLockReadGuard<'static, ()>,
+    _errno: KeptErrno,
 }
 
 impl<T> Lock<T> {
@@ -23,12 +30,14 @@ impl<T> Lock<T> {
     }
 
     pub(crate) fn lock(&self) -> Guard<'_, T> {
+        let errno = KeptErrno::new();
         #[cfg(unix)]
         fork::watch();
         let gate = FORK_GATE.read().unwrap_or_else(PoisonError::into_inner);
         Guard {
             value: self.0.lock().unwrap_or_else(PoisonError::into_inner),
             _gate: gate,
+            _errno: errno,
         }
     }
 }
@@ -44,6 +53,25 @@ impl<T> Deref for Guard<'_, T> {
 impl<T> DerefMut for Guard<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
         &mut self.value
+    }
+}
+
+/// Puts `errno` back when dropped: a program may record between a system call and its look at that.
+pub(crate) struct KeptErrno(#[cfg(unix)] errno::Errno);
+
+impl KeptErrno {
+    pub(crate) fn new() -> Self {
+        Self(
+            #[cfg(unix)]
+            errno::errno(),
+        )
+    }
+}
+
+impl Drop for KeptErrno {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        errno::set_errno(self.0);
     }
 }
 

@@ -23,6 +23,13 @@ pub trait Run {
     fn stderr_text(&mut self) -> String {
         String::from_utf8_lossy(&self.succeed().stderr).into_owned()
     }
+
+    /// For `cargo test`, which succeeds even if a filter or a `cfg` leaves it nothing to run.
+    #[track_caller]
+    fn pass_tests(&mut self) {
+        let printed = self.stdout_text();
+        assert!(printed.contains(" ... ok"), "no test ran\n{printed}");
+    }
 }
 
 impl Run for Command {

@@ -1,20 +1,16 @@
-//! Runs the loom models of the site profiles, which need a build of their own.
+//! Runs every module called `models` in the core, on loom's atomics.
 
 use counters_tests::{Run, cargo, scratch_dir};
 
 #[test]
 fn a_reader_never_sees_a_state_that_did_not_exist() {
-    let results = cargo()
+    cargo()
+        .args(["test", "--package=counters-core", "--lib", "models::"])
         .args([
-            "test",
-            "--package",
-            "counters-core",
-            "--lib",
-            "jit::profile::models",
+            "--config=build.rustflags=['--cfg=loom']",
+            "--config=profile.dev.package.loom.opt-level=2",
         ])
-        .env("RUSTFLAGS", "--cfg loom")
+        // Other flags rebuild everything, which must not evict the ordinary build.
         .env("CARGO_TARGET_DIR", scratch_dir().join("loom"))
-        .stdout_text();
-    // A filter that matches nothing succeeds too.
-    assert!(results.contains("counts_move_together ... ok"), "{results}");
+        .pass_tests();
 }

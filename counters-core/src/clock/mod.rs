@@ -15,7 +15,7 @@ pub(crate) use hardware::ticks;
 pub use manual::ManualClock;
 
 use self::calibration::{Calibration, Reading};
-use crate::sync::Lock;
+use crate::sync::{KeptErrno, Lock};
 
 pub(crate) const AVAILABLE: bool = !cfg!(all(target_family = "wasm", target_os = "unknown"));
 
@@ -95,6 +95,7 @@ fn calibrate() {
     if BUSY.swap(true, Acquire) {
         return;
     }
+    let _errno = KeptErrno::new();
     let reading = read_both();
     let found = CALIBRATION.lock().step(reading);
     let done = found.is_some() || !hardware::EXISTS;

@@ -1,9 +1,10 @@
 //! One thread's part of a histogram.
 
-use std::sync::atomic::{Ordering::Acquire, Ordering::Release, fence};
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use crate::memory::{AtomicRef, Word, leak_zeros};
 use crate::snapshot::{Histogram, bucket};
+use crate::sync::atomic::fence;
 
 const COUNTS: usize = 4;
 type Words = [Word; COUNTS + bucket::COUNT];

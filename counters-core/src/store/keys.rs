@@ -6,12 +6,12 @@
 
 use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::fence;
 
 use crate::key::{Fingerprint, KeyValue};
 use crate::limits::KEYS;
 use crate::memory::{Byte, Growable, List, SysVec, Word, leak, sys_vec};
 use crate::snapshot::{KeyStats, Keys, Tally};
+use crate::sync::atomic::fence;
 
 pub(crate) struct KeyTable {
     places: List<KeyPlace>,

@@ -10,6 +10,8 @@ mod cells;
 mod identity;
 mod keys;
 mod local;
+#[cfg(all(test, loom))]
+mod models;
 mod pool;
 
 use std::marker::PhantomData;

@@ -12,6 +12,8 @@
 //! [`Request`], which also shuts the inline path, so the owner attends before its stack changes.
 
 mod extras;
+#[cfg(all(test, loom))]
+mod models;
 mod overhead;
 mod reading;
 mod recorder;

@@ -1,11 +1,11 @@
 //! A thread's latest measured scopes, in two rings: one of events, one of their text.
 
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::fence;
 
 use crate::limits::{EVENTS, TIMELINE_TEXT_BYTES};
 use crate::memory::{Byte, Growable, SysVec, Word, sys_vec};
 use crate::snapshot::{Event, RowId};
+use crate::sync::atomic::fence;
 
 /// What the program says about an event.
 pub(crate) struct Note {

@@ -121,3 +121,21 @@ fn a_child_has_no_sampler_and_so_measures() {
         }));
     });
 }
+
+/// The recorder holds all its locks across a `fork`. Handlers run in reverse order, so one that was
+/// registered before the recorder's runs in that time, and would hang on any of them.
+#[test]
+fn a_warm_path_takes_no_lock() {
+    extern "C" fn record() {
+        (0..5_000).for_each(record_each_kind);
+    }
+    alone(|| {
+        // SAFETY: the handler is a plain function.
+        unsafe { libc::pthread_atfork(Some(record), None, None) };
+        // The wall clock takes a lock until it is calibrated, which may take any time.
+        let _clock = ManualClock::install();
+        record_each_kind(0);
+        assert!(holds_in_child(|| ()));
+        assert_eq!(records_in(&snapshot()), [5_001; 6]);
+    });
+}

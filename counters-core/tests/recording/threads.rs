@@ -183,3 +183,21 @@ fn racing_snapshots_never_go_down() {
         assert_eq!(records_in(&snapshot()), [45_000; 6]);
     });
 }
+
+#[test]
+#[cfg(unix)]
+fn waiting_for_another_thread_leaves_errno_alone() {
+    let first_uses = |_| {
+        thread::spawn(|| {
+            for _ in 0..20_000 {
+                errno::set_errno(errno::Errno(libc::EXDEV));
+                counters_core::CounterId::create("contended")
+                    .unwrap()
+                    .incr();
+                assert_eq!(errno::errno().0, libc::EXDEV);
+            }
+        })
+    };
+    let workers: Vec<_> = (0..4).map(first_uses).collect();
+    workers.into_iter().for_each(|w| w.join().unwrap());
+}

@@ -1,6 +1,4 @@
-//! The real sites under the interleavings and memory orders that loom produces:
-//!
-//! `RUSTFLAGS="--cfg loom" cargo test -p counters-core --lib jit::profile::models`
+//! The real sites, under the interleavings and memory orders that loom produces.
 
 use loom::sync::Arc;
 use loom::thread;

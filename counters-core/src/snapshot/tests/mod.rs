@@ -116,7 +116,7 @@ fn any_name_stays_text_within_the_page() {
             .parts
             .threads
             .iter_mut()
-            .for_each(|thread| thread.events.clear());
+            .for_each(|thread| thread.timeline.events.clear());
         (0..doublings).for_each(|_| snapshot.merge(&snapshot.clone()));
         for line in format!("{snapshot}{snapshot:#}").lines() {
             assert!(
