@@ -17,8 +17,7 @@ fn check_edition(edition: &str) {
     package
         .cargo(&["clippy", "--features=counters-core/inventory"])
         .succeed();
-    let printed = package.cargo(&["test", "--test=drop_order"]).stdout_text();
-    assert!(printed.contains("1 passed"), "{printed}");
+    package.cargo(&["test", "--test=drop_order"]).pass_tests();
 }
 
 #[test]
@@ -52,6 +51,31 @@ fn compiled_out_it_is_as_clean_and_arguments_are_still_evaluated() {
         .file("src/main.rs", main);
     package.cargo(&["clippy", "--lib", COMPILED_OUT]).succeed();
     assert_eq!(package.cargo(&["run", COMPILED_OUT]).stdout_text(), "4 5 0");
+}
+
+#[test]
+fn the_readmes_example_prints_the_rows_that_it_shows() {
+    let block = |language: &str| {
+        let (_, rest) = include_str!("../../README.md").split_once(&format!("```{language}\n"))?;
+        rest.split("```").next()
+    };
+    let printed = Scratch::new("demo", &core_dependency("counters-core"))
+        .file("src/main.rs", block("rust").unwrap())
+        .cargo(&["run", "--release"])
+        .stdout_text();
+
+    // Times differ from run to run. Names and counts do not.
+    let rows = |report: &str| -> Vec<String> {
+        let is_count = |word: &&str| word.contains(",000");
+        let row = |line: &str| {
+            let mut words = line.split_whitespace();
+            Some(format!("{} {}", words.next()?, words.rfind(is_count)?))
+        };
+        report.lines().filter_map(row).collect()
+    };
+    let shown = rows(block("text").unwrap());
+    assert!(!shown.is_empty());
+    assert_eq!(rows(&printed), shown, "{printed}");
 }
 
 #[test]

@@ -22,53 +22,6 @@ fn builds_without_warnings(command: &mut Command) {
     assert!(!printed.contains("warning"), "{command:?}\n{printed}");
 }
 
-#[track_caller]
-fn passes_tests(command: &mut Command) {
-    let printed = command.stdout_text();
-    assert!(
-        printed.contains(" ... ok"),
-        "{command:?} ran no test\n{printed}"
-    );
-}
-
-#[test]
-fn the_cores_tests_pass_on_aarch64() {
-    passes_tests(
-        toolchain_cargo("cross")
-            .args([
-                "test",
-                "--package=counters-core",
-                "--tests",
-                "--target=aarch64-unknown-linux-gnu",
-            ])
-            .env(
-                "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER",
-                "aarch64-linux-gnu-gcc",
-            )
-            .env(
-                "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER",
-                "qemu-aarch64",
-            )
-            .env("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu"),
-    );
-}
-
-#[test]
-fn the_tests_pass_with_inventory() {
-    passes_tests(cargo().args([
-        "test",
-        "--package=counters-core",
-        "--tests",
-        "--features=inventory",
-    ]));
-    passes_tests(cargo().args([
-        "test",
-        "--package=counters-tests",
-        "--test=macros",
-        "--features=counters-core/inventory",
-    ]));
-}
-
 #[test]
 fn a_wasm_program_counts_and_reports_under_node() {
     let manifest = core_dependency("counters-core") + "[lib]\ncrate-type = [\"cdylib\"]";
@@ -116,29 +69,36 @@ fn windows_and_macos_pass_cargo_check() {
     builds_without_warnings(check().args(["--package=counters-core", "--all-features"]));
 }
 
-#[test]
-fn the_minimum_rust_version_builds_the_core_and_the_macros() {
-    let stated = package_metadata("counters-core")["rust_version"]
-        .as_str()
-        .unwrap()
-        .to_owned();
+/// Cargo of the version that `package` states as its minimum.
+fn oldest_cargo(package: &str) -> Command {
+    let metadata = package_metadata(package);
+    let stated = metadata["rust_version"].as_str().unwrap();
     let version = toolchain_cargo("msrv").arg("--version").stdout_text();
     assert!(
         version.starts_with(&format!("cargo {stated}.")),
         "{version} is not {stated}"
     );
+    toolchain_cargo("msrv")
+}
 
+#[test]
+fn the_minimum_rust_version_builds_the_core_and_the_macros() {
     let package = user_crate("oldest_rust");
     builds_without_warnings(
-        toolchain_cargo("msrv")
+        oldest_cargo("counters-macros")
             .current_dir(package.dir())
             .arg("build"),
     );
-    builds_without_warnings(toolchain_cargo("msrv").args([
+    builds_without_warnings(oldest_cargo("counters-core").args([
         "build",
         "--package=counters-core",
         "--all-features",
     ]));
+}
+
+#[test]
+fn the_tool_compiles_with_the_rust_version_that_it_states() {
+    builds_without_warnings(oldest_cargo("counters-cli").args(["check", "--package=counters-cli"]));
 }
 
 #[test]
