@@ -7,11 +7,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::host;
-use crate::plan::{Row, Section};
+use crate::plan::{Row, Section, Summary};
 use crate::sections::SECTIONS;
-use crate::table::{self, Measured, Reading};
+use crate::table::{Measured, Reading, Table};
 use crate::timing::median;
+use crate::{host, page};
 
 const USAGE: &str = "\
 Usage: cargo xtask bench [SECTION].. [OPTIONS]
@@ -24,6 +24,8 @@ Options:
   --rounds N      How often to measure each entry
   --build         Only build the programs that the sections run
   --no-build      Run them as they were last built
+  --update        Also write the tables into docs/performance.md; with both `real` and `basics`,
+                  draw its chart too
   --worker SECTION ROW CONTENDER
                   Take one measurement in this process, for a profiler to watch
 
@@ -36,6 +38,7 @@ struct Options {
     rounds: Option<std::num::NonZeroUsize>,
     only_build: bool,
     skip_build: bool,
+    update: bool,
 }
 
 /// Does what the command line says.
@@ -52,6 +55,7 @@ pub fn main() -> Result<()> {
             Long("rounds") => options.rounds = Some(parser.value()?.parse()?),
             Long("build") => options.only_build = true,
             Long("no-build") => options.skip_build = true,
+            Long("update") => options.update = true,
             Long("worker") => {
                 let mut next = || parser.value()?.string();
                 return work(section(&next()?)?, &next()?, &next()?);
@@ -87,10 +91,15 @@ fn run(options: &Options) -> Result<()> {
         .filter(|(_, rows)| !rows.is_empty())
         .collect();
     ensure!(!chosen.is_empty(), "no entry matches the filter");
+    ensure!(
+        !options.update || options.filters.is_empty(),
+        "--update takes whole sections, so no --filter"
+    );
     if !options.skip_build {
-        chosen
-            .iter()
-            .try_for_each(|(section, _)| (section.build)())?;
+        for (section, _) in &chosen {
+            eprintln!("Building {}", section.name);
+            (section.build)()?;
+        }
     }
     if options.only_build {
         return Ok(());
@@ -102,10 +111,19 @@ fn run(options: &Options) -> Result<()> {
         eprintln!("Measuring {}", section.name);
         let rows = rows.into_iter().map(|row| measure(section, row));
         let rows = rows.collect::<Result<Vec<_>>>()?;
-        writeln!(out, "{}", table::Table(section, &rows))?;
+        let table = Table(section, &rows);
+        writeln!(out, "## {}\n\n{table}", section.title)?;
+        if options.update {
+            page::replace(section.name, &table.to_string())?;
+        }
         all.extend(rows);
     }
-    writeln!(out, "{}", host::describe(&all)?)?;
+    let machine = host::describe()?;
+    writeln!(out, "{machine}")?;
+    if options.update {
+        page::replace("machine", &machine)?;
+        page::draw(&all)?;
+    }
 
     let failures = all.iter().flat_map(Measured::failures).count();
     ensure!(
@@ -141,13 +159,28 @@ fn measure(section: &Section, row: Row) -> Result<Measured> {
             }
         }
     }
-    let middle = |readings| median(readings, |reading: &Reading| reading.value);
-    let readings = series.into_iter().map(|series| series.map(middle));
-    Ok(Measured::new(row, readings.collect()))
+    let readings = series
+        .into_iter()
+        .map(|series| Ok(summarise(series?, row.summary)));
+    let readings = readings.collect();
+    Ok(Measured::new(row, readings))
+}
+
+fn summarise(readings: Vec<Reading>, summary: Summary) -> Reading {
+    let values = readings.iter().map(|reading| reading.value);
+    let value = match summary {
+        Summary::Median => return median(readings, |reading| reading.value),
+        Summary::Mean => values.sum::<f64>() / readings.len() as f64,
+        Summary::Least => values.fold(f64::INFINITY, f64::min),
+    };
+    Reading {
+        value,
+        remarks: Vec::new(),
+    }
 }
 
 /// The command that has `program`, a build of this benchmark, take one measurement.
-pub fn worker(program: &Path, section: &str, row: &str, entry: &str) -> Command {
+fn worker(program: &Path, section: &str, row: &str, entry: &str) -> Command {
     let mut command = Command::new(program);
     command.args(["--worker", section, row, entry]);
     for (name, _) in env::vars_os() {
@@ -155,13 +188,15 @@ pub fn worker(program: &Path, section: &str, row: &str, entry: &str) -> Command 
             command.env_remove(name);
         }
     }
+    // An error goes into the table.
+    command.env("RUST_LIB_BACKTRACE", "0");
     // Otherwise hotpath listens on a port.
     command.env("HOTPATH_METRICS_SERVER_OFF", "1");
     command
 }
 
 /// Runs a program that prints remarks, and then a value on its last line.
-pub fn reading(command: &mut Command) -> Result<Reading> {
+fn reading(command: &mut Command) -> Result<Reading> {
     let output = host::output(command)?;
     let mut lines = output.lines();
     let value = lines.next_back().context("the worker printed nothing")?;

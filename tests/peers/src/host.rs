@@ -1,19 +1,32 @@
 //! The machine, the checkout and other programs.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Metadata, MetadataCommand};
 
-use crate::table::Measured;
+use crate::sections::all_rows;
 use crate::timing::cores;
 
 /// This package's folder.
 pub fn package() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// The checkout.
+pub fn root() -> &'static Path {
+    package().ancestors().nth(2).expect("it is tests/peers")
+}
+
+/// The target folder that this program was built in.
+pub fn target() -> Result<PathBuf> {
+    let program = env::current_exe()?;
+    let folder = program.ancestors().nth(2);
+    Ok(folder.context("not run from a target folder")?.into())
 }
 
 pub fn metadata() -> Result<Metadata> {
@@ -35,6 +48,12 @@ pub fn output(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
+/// The same, with the nanoseconds that it ran for.
+pub fn timed(command: &mut Command) -> Result<(String, f64)> {
+    let start = Instant::now();
+    Ok((output(command)?, start.elapsed().as_nanos() as f64))
+}
+
 /// The value of the first line of a file under `/proc` that reads `name: value`.
 pub fn proc_field(file: impl AsRef<Path>, name: &str) -> Result<String> {
     let file = file.as_ref();
@@ -51,9 +70,10 @@ pub fn resident_bytes() -> Result<f64> {
     Ok(kib.trim_end_matches(" kB").parse::<f64>()? * 1024.0)
 }
 
-/// The machine, the compiler, and the versions of the crates that `rows` name.
-pub fn describe(rows: &[Measured]) -> Result<String> {
-    let words: BTreeSet<_> = (rows.iter().map(|measured| &measured.row))
+/// The machine, the compiler, and the versions of the programs and crates that rows name.
+pub fn describe() -> Result<String> {
+    let rows: Vec<_> = all_rows().collect();
+    let words: BTreeSet<_> = (rows.iter())
         .flat_map(|row| {
             row.entries
                 .iter()
@@ -79,6 +99,8 @@ pub fn describe(rows: &[Measured]) -> Result<String> {
         format!("{processor}, {} cores", cores()),
         rustc.trim().into(),
     ];
-    let parts: Vec<_> = parts.into_iter().chain(versions).collect();
+    let python = output(Command::new("python3").arg("--version"));
+    let python = python.ok().map(|version| version.trim().to_owned());
+    let parts: Vec<_> = parts.into_iter().chain(python).chain(versions).collect();
     Ok(format!("Measured with: {}.", parts.join(", ")))
 }

@@ -2,6 +2,8 @@
 
 use anyhow::Result;
 
+use crate::profilers::{Bare, Workload, self_timers};
+
 /// One table.
 pub struct Section {
     pub name: &'static str,
@@ -21,6 +23,18 @@ pub struct Row {
     pub targets: Vec<Target>,
     pub entries: Vec<Entry>,
     pub rounds: usize,
+    pub summary: Summary,
+    /// Its title in the chart, if it is drawn there.
+    pub headline: Option<String>,
+}
+
+/// How an entry's rounds become one figure.
+#[derive(Clone, Copy)]
+pub enum Summary {
+    Median,
+    Mean,
+    /// For differences that are smaller than the noise, which only ever adds time.
+    Least,
 }
 
 impl Row {
@@ -31,6 +45,8 @@ impl Row {
             targets: Vec::new(),
             entries: Vec::new(),
             rounds: 5,
+            summary: Summary::Median,
+            headline: None,
         }
     }
 
@@ -41,6 +57,15 @@ impl Row {
 
     pub fn rounds(self, rounds: usize) -> Self {
         Self { rounds, ..self }
+    }
+
+    pub fn summary(self, summary: Summary) -> Self {
+        Self { summary, ..self }
+    }
+
+    pub fn headline(mut self, title: impl Into<String>) -> Self {
+        self.headline = Some(title.into());
+        self
     }
 
     pub fn entry(
@@ -71,6 +96,17 @@ impl Row {
 
     pub fn aside(self, name: &str, measure: impl FnOnce() -> Result<f64> + 'static) -> Self {
         self.entry(Class::Aside, name, measure)
+    }
+
+    /// Adds the peers that give self time.
+    pub fn profilers(self, work: impl Workload) -> Self {
+        (self_timers().into_iter())
+            .fold(self, |row, (name, cost)| row.peer(name, move || cost(work)))
+    }
+
+    /// Adds the work with no profiler.
+    pub fn bare(self, class: Class, work: impl Workload) -> Self {
+        self.entry(class, "no scopes", move || work.cost(Bare))
     }
 }
 

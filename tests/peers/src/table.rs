@@ -37,7 +37,7 @@ impl Measured {
     }
 
     /// Lowest first.
-    fn scores(&self) -> Vec<Score<'_>> {
+    pub fn scores(&self) -> Vec<Score<'_>> {
         let mut scores: Vec<_> = (self.row.entries.iter().zip(&self.readings))
             .filter_map(|(entry, reading)| {
                 Some(Score {
@@ -134,7 +134,7 @@ impl Measured {
     }
 }
 
-/// A section's heading, table and notes.
+/// A section's table and notes.
 pub struct Table<'a>(pub &'a Section, pub &'a [Measured]);
 
 impl Display for Table<'_> {
@@ -146,7 +146,6 @@ impl Display for Table<'_> {
         let used = |column: &usize| cells.iter().any(|row| !row[*column].is_empty());
         let columns: Vec<_> = (0..HEADINGS.len()).filter(used).collect();
 
-        writeln!(f, "## {}\n", section.title)?;
         let head = [HEADINGS, RULES].map(|line| line.map(String::from));
         for line in head.iter().chain(&cells) {
             for &column in &columns {

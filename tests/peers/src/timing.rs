@@ -53,6 +53,14 @@ impl Run {
         }
     }
 
+    /// The same cost, for operations that each make `events` events to be counted.
+    pub fn of(self, events: u64) -> Self {
+        Self {
+            operations: self.operations * events,
+            ..self
+        }
+    }
+
     /// Runs that shared the machine, as one.
     fn together(runs: &[Self]) -> Self {
         let rate: f64 = runs.iter().map(|run| run.nanoseconds.recip()).sum();
@@ -63,6 +71,7 @@ impl Run {
     }
 }
 
+/// How many threads can run at once.
 pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, Into::into)
 }
@@ -72,9 +81,19 @@ pub fn time(operation: impl FnMut()) -> Run {
     time_for(WINDOW, operation)
 }
 
-pub fn time_for(window: Duration, mut operation: impl FnMut()) -> Run {
+/// The same, for at least `window`.
+pub fn time_for(window: Duration, operation: impl FnMut()) -> Run {
+    time_phases([WARM_UP, window], operation)
+}
+
+/// The same, for an operation with up to a thousand timers.
+pub fn time_settled(operation: impl FnMut()) -> Run {
+    time_phases([20 * WARM_UP, 2 * WINDOW], operation)
+}
+
+fn time_phases(phases: [Duration; 2], mut operation: impl FnMut()) -> Run {
     let (mut stride, mut operations) = (1, 0);
-    let [_, nanoseconds] = [WARM_UP, window].map(|phase| {
+    let [_, nanoseconds] = phases.map(|phase| {
         let (start, before) = (Instant::now(), operations);
         let mut elapsed = Duration::ZERO;
         while elapsed < phase {

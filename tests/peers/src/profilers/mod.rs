@@ -10,6 +10,9 @@ mod ours;
 mod puffin;
 mod tracing;
 
+use std::future::poll_fn;
+use std::pin::pin;
+
 use anyhow::{Result, ensure};
 
 pub use self::coarse_prof::CoarseProf;
@@ -21,13 +24,15 @@ pub use self::measureme::Measureme;
 pub use self::ours::Ours;
 pub use self::puffin::Puffin;
 pub use self::tracing::Tracing;
-use crate::plan::{Class, Row};
 use crate::timing::Run;
 
 /// A library that has been set up to record. Most are global, so a process makes only one.
 pub trait Profiler: Sync + Sized {
     /// A named timer.
     type Site: Sync;
+
+    /// Whether [`task`](Self::task) is one scope, and not one for each poll.
+    const SUSPENDS: bool = false;
 
     /// Makes a timer at run time.
     fn site(&self, name: &'static str) -> Self::Site;
@@ -45,6 +50,14 @@ pub trait Profiler: Sync + Sized {
     #[inline(always)]
     fn inner(&self, site: &Self::Site, body: impl FnOnce()) {
         self.scope(site, body);
+    }
+
+    /// Times a future.
+    fn task(&self, site: &Self::Site, body: impl Future<Output = ()>) -> impl Future<Output = ()> {
+        async move {
+            let mut body = pin!(body);
+            poll_fn(|context| self.scope(site, || body.as_mut().poll(context))).await;
+        }
     }
 
     /// Runs a frame or a request of up to 10,000 scopes, and does the upkeep that the library
@@ -86,7 +99,7 @@ fn same_count(seen: u64, scopes: u64) -> Result<()> {
 /// A program that can run under any profiler. An operation of its [`Run`] is one scope.
 pub trait Workload: Copy + 'static {
     /// Times the program.
-    fn run(self, profiler: &impl Profiler) -> Run;
+    fn run<P: Profiler>(self, profiler: &P) -> Run;
 
     /// The cost of a scope, if the profiler saw them all.
     fn cost(self, profiler: impl Profiler) -> Result<f64> {
@@ -95,18 +108,18 @@ pub trait Workload: Copy + 'static {
         profiler.check(run.operations)?;
         Ok(run.nanoseconds)
     }
+}
 
-    /// Adds the peers that give self time to a row.
-    fn against_peers(self, row: Row) -> Row {
-        row.peer("firestorm", move || self.cost(Firestorm::default()))
-            .peer("coarse-prof", move || self.cost(CoarseProf::default()))
-            .peer("puffin", move || self.cost(Puffin::start(true)))
-            .peer("fastrace", move || self.cost(Fastrace::start()))
-            .peer("measureme", move || self.cost(Measureme::start()?))
-    }
+/// A profiler's name, and what a scope of a workload costs under it.
+pub type Contender<W> = (&'static str, fn(W) -> Result<f64>);
 
-    /// Adds the program with no profiler to a row.
-    fn bare(self, row: Row, class: Class) -> Row {
-        row.entry(class, "no scopes", move || self.cost(Bare))
-    }
+/// The peers that give self time.
+pub fn self_timers<W: Workload>() -> [Contender<W>; 5] {
+    [
+        ("firestorm", |work| work.cost(Firestorm::default())),
+        ("coarse-prof", |work| work.cost(CoarseProf::default())),
+        ("puffin", |work| work.cost(Puffin::start(true))),
+        ("fastrace", |work| work.cost(Fastrace::start())),
+        ("measureme", |work| work.cost(Measureme::start()?)),
+    ]
 }

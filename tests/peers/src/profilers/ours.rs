@@ -18,6 +18,8 @@ impl Ours {
 impl Profiler for Ours {
     type Site = TimerId;
 
+    const SUSPENDS: bool = true;
+
     fn site(&self, name: &'static str) -> TimerId {
         TimerId::create(name).expect("the name is valid")
     }
@@ -29,6 +31,11 @@ impl Profiler for Ours {
     }
 
     fixed_sites!(counters_core::scope);
+
+    #[counters_core::timed(name = "future")]
+    async fn task(&self, _: &TimerId, body: impl Future<Output = ()>) {
+        body.await;
+    }
 
     fn check(self, scopes: u64) -> Result<()> {
         let snapshot = counters_core::snapshot();

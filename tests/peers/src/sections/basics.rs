@@ -17,11 +17,10 @@ use counters_core::prelude::*;
 
 use super::metrics::Recorder;
 use super::on;
+use crate::pair::Pair;
 use crate::plan::{Class, Row, Section, Target, Unit};
-use crate::profilers::{
-    FastTelemetry, Hotpath, Ours, Profiler, Puffin, SpanTiming, Tracing, Workload,
-};
-use crate::timing::{BATCH, Run, cores, each, each_here, on_threads, repeat, time};
+use crate::profilers::{FastTelemetry, Hotpath, Ours, Puffin, SpanTiming, Tracing, Workload};
+use crate::timing::{cores, each, each_here, on_threads};
 
 pub const SECTION: Section = Section {
     name: "basics",
@@ -43,11 +42,13 @@ fn rows() -> Vec<Row> {
             .target(Target::Beat(times))
             .ours(move || pair.cost(Ours::start(timing)))
     };
-    let auto = (pair.against_peers(scope("Scope, auto", Timing::Auto, 20.0)))
+    let auto = scope("Scope, auto", Timing::Auto, 20.0)
+        .profilers(pair)
         .aside("fast-telemetry", move || {
             pair.cost(FastTelemetry::default())
         });
-    let exact = (pair.against_peers(scope("Scope, exact", Timing::Exact, 2.4)))
+    let exact = scope("Scope, exact", Timing::Exact, 2.4)
+        .profilers(pair)
         .aside("span-timing", move || pair.cost(SpanTiming::default()))
         .aside("hotpath", move || pair.cost(Hotpath::start()?))
         .aside("tracing", move || pair.cost(Tracing::start(true)?));
@@ -56,10 +57,10 @@ fn rows() -> Vec<Row> {
         .aside("tracing", move || pair.cost(Tracing::start(false)?));
     vec![
         increment(1),
-        increment(2),
-        auto,
-        exact,
-        pair.bare(off, Class::Floor),
+        increment(2).headline("One increment, on two threads"),
+        auto.headline("One scope, auto timing"),
+        exact.headline("One scope, exact timing"),
+        off.bare(Class::Floor, pair),
     ]
 }
 
@@ -129,39 +130,4 @@ pub fn plain_add(threads: usize) -> Result<f64> {
 pub fn atomic_add(threads: usize) -> Result<f64> {
     static SHARED: AtomicU64 = AtomicU64::new(0);
     each(threads, |_| _ = SHARED.fetch_add(1, Relaxed)).counted(SHARED.load(Relaxed))
-}
-
-/// One function that calls another, each with a scope and nothing else.
-#[derive(Clone, Copy)]
-pub struct Pair {
-    pub threads: usize,
-}
-
-impl Pair {
-    pub fn sites<P: Profiler>(profiler: &P) -> [P::Site; 2] {
-        ["outer", "inner"].map(|name| profiler.site(name))
-    }
-
-    #[inline(never)]
-    pub fn outer<P: Profiler>(profiler: &P, sites: &[P::Site; 2]) {
-        profiler.outer(&sites[0], || Self::inner(profiler, &sites[1]));
-        // Keeps the call above from becoming a jump where there is no scope to close.
-        black_box(());
-    }
-
-    #[inline(never)]
-    fn inner<P: Profiler>(profiler: &P, site: &P::Site) {
-        profiler.inner(site, || black_box(()));
-    }
-}
-
-impl Workload for Pair {
-    fn run(self, profiler: &impl Profiler) -> Run {
-        let sites = Self::sites(profiler);
-        on_threads(self.threads, || {
-            let run = time(|| profiler.frame(|| repeat(|_| Self::outer(profiler, &sites))));
-            profiler.leave_thread();
-            run.split(2 * BATCH as u64)
-        })
-    }
 }

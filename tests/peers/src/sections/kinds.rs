@@ -12,9 +12,10 @@ use anyhow::{Context, Result, ensure};
 use counters_core::prelude::*;
 use counters_core::{Timing, snapshot};
 
-use super::basics::{Pair, shards};
+use super::basics::shards;
 use super::metrics::Recorder;
 use super::on;
+use crate::pair::Pair;
 use crate::plan::{Row, Section, Target, Unit};
 use crate::profilers::{Ours, Puffin, Workload};
 use crate::timing::{BATCH, Run, each, each_here, on_threads};
