@@ -15,7 +15,7 @@ pub(super) fn time_async_fn(
     target: &Target,
 ) -> TokenStream {
     let private = &runtime.private;
-    let parameters = move_parameters(&mut function);
+    let parameters = move_parameters(&mut function, target);
     let body = tokens::group(
         Delimiter::Brace,
         function.body.span,
@@ -85,7 +85,13 @@ fn wrap(runtime: &Runtime, target: &Target, future: &TokenStream) -> TokenStream
 /// A block drops its locals, and then its captures in the order in which it first names them. So
 /// the leading plain parameters are just named, in reverse, which takes no room. From the first
 /// pattern on, they become locals. So do unused ones, which keeps the compiler's warning.
-fn move_parameters(function: &mut Function) -> TokenStream {
+fn move_parameters(function: &mut Function, target: &Target) -> TokenStream {
+    let timer = match target {
+        Target::Existing(timer) => timer.to_token_stream(),
+        Target::Own(_) => TokenStream::new(),
+    };
+    let is_in =
+        |tokens: &TokenStream, name: &Ident| tokens::mentions(tokens.clone(), &name.to_string());
     let mut captures = Vec::new();
     let mut locals = Vec::new();
     for (position, parameter) in function.sig.inputs.iter_mut().enumerate() {
@@ -94,9 +100,13 @@ fn move_parameters(function: &mut Function) -> TokenStream {
                 captures.push(capture(&receiver.attrs, &receiver.self_token))
             }
             FnArg::Typed(typed) => match plain_name(&typed.pat) {
+                // The timer is found outside the block, so what it names must keep its name there.
+                Some(name) if is_in(&timer, name) && !locals.is_empty() => {
+                    locals.push(shadow(typed))
+                }
                 Some(name)
                     if locals.is_empty()
-                        && tokens::mentions(function.body.content.clone(), &name.to_string()) =>
+                        && (is_in(&function.body.content, name) || is_in(&timer, name)) =>
                 {
                     captures.push(capture(&typed.attrs, name));
                 }
@@ -126,6 +136,15 @@ fn is_cfg(attr: &Attribute) -> bool {
 fn capture(attrs: &[Attribute], name: &impl ToTokens) -> TokenStream {
     let cfgs = attrs.iter().filter(|attr| is_cfg(attr));
     quote!(#(#cfgs)* let _ = &#name;)
+}
+
+/// The statement that binds a plain parameter again, under the same name.
+fn shadow(parameter: &mut PatType) -> TokenStream {
+    let (attrs, pattern) = (&parameter.attrs, parameter.pat.clone());
+    let name = plain_name(&pattern);
+    *parameter.pat = parse_quote!(#name);
+    let used = capture(attrs, &name);
+    quote!(#(#attrs)* let #pattern = ::core::convert::identity(#name); #used)
 }
 
 /// Gives the parameter a hidden name, and returns the statements that bind its pattern.

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use counters_core::prelude::*;
-use counters_core::{ManualClock, capture};
+use counters_core::{ManualClock, TimerId, capture};
 
 use crate::{block_on, counts, pause, poll, timed_calls};
 
@@ -138,6 +138,22 @@ fn parameters_keep_their_patterns_and_attributes() {
     }
     let calls = timed_calls(|| assert_eq!(block_on(sum(1, (2, 3), 0, 9)), "7 9"));
     assert_eq!(calls, ["async_patterns 1"]);
+}
+
+#[test]
+fn the_timer_may_come_from_a_parameter() {
+    #[timed(*timer)]
+    async fn first(timer: &TimerId) {}
+    #[timed(timers[0])]
+    async fn after_a_pattern((): (), timers: [TimerId; 1], mut sum: u8) -> u8 {
+        sum += 1;
+        sum
+    }
+    let calls = timed_calls(|| {
+        block_on(first(&Io::Read.id()));
+        assert_eq!(block_on(after_a_pattern((), [Io::Read.id()], 1)), 2);
+    });
+    assert_eq!(calls, ["io.read 2"]);
 }
 
 #[test]
