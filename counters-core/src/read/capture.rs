@@ -6,8 +6,8 @@ use super::profile::Profile;
 use super::{catalog, conditions, counts, values};
 use crate::jit::caches::CacheCounts;
 use crate::registry::ADDRESSED;
-use crate::snapshot::{Data, Parts, Snapshot, Thread, Timeline};
-use crate::store::{Hold, Mine};
+use crate::snapshot::{Data, Parts, RowId, Snapshot, Thread, Timeline};
+use crate::store::{Hold, KeyMark, Mine};
 use crate::timing::{self, Reading};
 use crate::{Timing, clock};
 
@@ -37,6 +37,7 @@ struct Start {
     exact: Exact,
     at: u64,
     events: u64,
+    keys: Vec<(RowId, KeyMark)>,
     state: State,
 }
 
@@ -55,7 +56,7 @@ impl State {
     fn read(store: Mine, timings: Reading) -> Self {
         Self {
             timings,
-            own: values::of(&store),
+            own: values::sums_of(&store),
             fixed: counts::at_fixed_addresses(),
             caches: CacheCounts::read(|cell| cell.on(&store)),
         }
@@ -72,6 +73,7 @@ impl Capture {
             Start {
                 exact,
                 events: store.timings.timeline.end(),
+                keys: values::mark_keys(store),
                 state: State::read(store, store.timings.read()),
                 at: clock::wall(),
             }
@@ -91,6 +93,8 @@ impl Capture {
         let mut profile = Profile::default();
         profile.add(&now.timings.since(&before.timings));
         let mut data = now.own.since(&before.own);
+        data.keys.merge(&values::keys_since(&store, &start.keys));
+        data.tighten_keys();
         profile.resolve(&mut data);
         let mut all = now.fixed.since(&before.fixed);
         all.merge(&data);

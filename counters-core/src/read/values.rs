@@ -5,20 +5,47 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::profile::Profile;
 use super::{baseline, counts};
 use crate::registry::{self, GAUGES, HISTOGRAMS, Row};
-use crate::snapshot::{Data, Histogram, RowId, Sparse, Tally, TimerStats};
-use crate::store::{self, STORES, Store};
+use crate::snapshot::{Data, Histogram, Keys, RowId, Sparse, Tally, TimerStats};
+use crate::store::{self, KeyMark, KeyTable, Mine, STORES, Store};
 use crate::timing;
 
 /// All of a store but its timers.
 pub(super) fn of(store: &Store) -> Data {
+    let mut data = sums_of(store);
+    data.keys.merge(&keys_since(store, &[]));
+    data
+}
+
+/// A store's counters and histograms.
+pub(super) fn sums_of(store: &Store) -> Data {
     let mut data = counts::of(store);
     let read = |row: &Row| Some((row.id()?, distribution(store, row)?));
     let rows = HISTOGRAMS.iter().take(store.histograms.items().len());
     data.histograms = rows.filter_map(read).collect();
-    let tables = store.keys.items().iter().enumerate();
-    let keys = tables.filter_map(|(row, table)| Some((RowId::new(row), table.get()?.read())));
-    data.keys.merge(&keys.collect());
     data
+}
+
+/// Where each of the calling thread's tables of keys stands, in the order of their rows.
+pub(super) fn mark_keys(store: Mine) -> Vec<(RowId, KeyMark)> {
+    let tables = key_tables(store.store);
+    tables.map(|(row, table)| (row, table.mark())).collect()
+}
+
+pub(super) fn keys_since(store: &Store, marks: &[(RowId, KeyMark)]) -> Sparse<Keys> {
+    let start = KeyMark::default();
+    let read = |(row, table): (RowId, &KeyTable)| {
+        let mark = marks.binary_search_by_key(&row, |mark| mark.0);
+        (
+            row,
+            table.read_since(mark.map_or(&start, |at| &marks[at].1)),
+        )
+    };
+    key_tables(store).map(read).collect()
+}
+
+fn key_tables(store: &Store) -> impl Iterator<Item = (RowId, &'static KeyTable)> {
+    let tables = store.keys.items().iter().enumerate();
+    tables.filter_map(|(row, table)| Some((RowId::new(row), table.get()?)))
 }
 
 pub(super) fn gauges() -> Sparse<i64> {

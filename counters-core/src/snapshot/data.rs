@@ -26,19 +26,23 @@ impl Data {
 
     /// Subtracts data of the same catalog.
     pub(crate) fn since(&self, earlier: &Self) -> Self {
-        let counters = self.counters.since(&earlier.counters);
-        let mut keys = self.keys.since(&earlier.keys);
-        for (row, keys) in keys.iter_mut() {
-            if let Some(&total) = counters.get(row) {
-                keys.tighten(total);
-            }
-        }
-        Self {
-            counters,
+        let mut change = Self {
+            counters: self.counters.since(&earlier.counters),
             timers: self.timers.since(&earlier.timers),
             histograms: self.histograms.since(&earlier.histograms),
-            keys,
+            keys: self.keys.since(&earlier.keys),
             tree: tree::since(&self.tree, &earlier.tree),
+        };
+        change.tighten_keys();
+        change
+    }
+
+    /// In a difference, the error that evictions left is mostly from before it.
+    pub(crate) fn tighten_keys(&mut self) {
+        for (row, keys) in self.keys.iter_mut() {
+            if let Some(&total) = self.counters.get(row) {
+                keys.tighten(total);
+            }
         }
     }
 

@@ -6,6 +6,7 @@
 
 use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::{array, iter};
 
 use crate::key::{Fingerprint, KeyValue};
 use crate::limits::KEYS;
@@ -17,6 +18,7 @@ pub(crate) struct KeyTable {
     places: List<KeyPlace>,
     /// The most that any key may have had before it got its place.
     error: Word,
+    evictions: Word,
     /// Takes the amounts of new keys while every place is pinned. They count as error.
     unplaced: &'static KeyPlace,
     index: UnsafeCell<Index>,
@@ -50,6 +52,21 @@ pub(crate) struct KeyPlace {
     text_len: Word,
 }
 
+/// A table's numbers at one moment. It has no keys, so taking one copies no text.
+#[derive(Default)]
+pub(crate) struct KeyMark {
+    places: Vec<PlaceMark>,
+    evictions: u64,
+    unplaced: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct PlaceMark {
+    version: u64,
+    /// Count, self time and total time.
+    amounts: [u64; 3],
+}
+
 impl KeyTable {
     pub(super) fn new() -> Self {
         let mut buckets = sys_vec();
@@ -57,6 +74,7 @@ impl KeyTable {
         Self {
             places: List::new(),
             error: Word::new(0),
+            evictions: Word::new(0),
             unplaced: leak(KeyPlace::default()),
             index: UnsafeCell::new(Index {
                 buckets,
@@ -113,6 +131,7 @@ impl KeyTable {
         if let Some(last) = free.len().min(KEYS / 2).checked_sub(1) {
             let (_, heaviest, _) = free.select_nth_unstable_by_key(last, |place| place.weight());
             self.error.set(self.error.get().max(heaviest.weight()));
+            self.evictions.add(1);
             free.truncate(last + 1);
             for place in free {
                 place.version.publish(place.version.get() + 1);
@@ -129,8 +148,26 @@ impl KeyTable {
         held.for_each(|place| index.insert(place));
     }
 
-    pub(crate) fn read(&self) -> Keys {
-        let mut entries: Vec<KeyStats> = self.places.iter().filter_map(KeyPlace::read).collect();
+    /// Only the owner gets a mark that is of one moment.
+    pub(crate) fn mark(&self) -> KeyMark {
+        KeyMark {
+            places: self.places.iter().map(KeyPlace::mark).collect(),
+            evictions: self.evictions.get(),
+            unplaced: self.unplaced.weight(),
+        }
+    }
+
+    /// What was recorded after `mark`; after the default one, everything.
+    pub(crate) fn read_since(&self, mark: &KeyMark) -> Keys {
+        let earlier = mark
+            .places
+            .iter()
+            .copied()
+            .chain(iter::repeat(PlaceMark::default()));
+        let places = self.places.iter().zip(earlier);
+        let mut entries: Vec<KeyStats> = places
+            .filter_map(|(place, earlier)| place.read_since(earlier))
+            .collect();
         // An integer and its digits are one key. So is a key that moved while it was read.
         entries.sort_by(|a, b| a.key.cmp(&b.key));
         entries.dedup_by(|repeat, first| {
@@ -142,7 +179,9 @@ impl KeyTable {
             }
             same
         });
-        let error = self.error.acquire().saturating_add(self.unplaced.weight());
+        let has_evicted = self.evictions.get() != mark.evictions;
+        let evicted = if has_evicted { self.error.get() } else { 0 };
+        let error = evicted.saturating_add(self.unplaced.weight().since(&mark.unplaced));
         Keys { entries, error }
     }
 }
@@ -203,19 +242,35 @@ impl KeyPlace {
         self.version.publish(self.version.get() + 1);
     }
 
-    fn read(&self) -> Option<KeyStats> {
-        let version = self.version.acquire();
+    fn mark(&self) -> PlaceMark {
+        PlaceMark {
+            version: self.version.acquire(),
+            amounts: [&self.count, &self.self_ns, &self.total_ns].map(Word::get),
+        }
+    }
+
+    fn read_since(&self, earlier: PlaceMark) -> Option<KeyStats> {
+        let PlaceMark {
+            version,
+            mut amounts,
+        } = self.mark();
+        if version == earlier.version {
+            amounts = array::from_fn(|at| amounts[at].since(&earlier.amounts[at]));
+        }
+        // A scope gives its key nothing until it ends, and nothing at all if it is retargeted.
+        if amounts == [0; 3] || version.is_multiple_of(2) {
+            return None;
+        }
         let text = self.text.items().iter().take(self.text_len.get() as usize);
         let text: Vec<u8> = text.map(Byte::get).collect();
-        let stats = KeyStats {
-            key: self.fingerprint().spell(&text),
-            count: self.count.get(),
-            self_ns: self.self_ns.get(),
-            total_ns: self.total_ns.get(),
-        };
+        let key = self.fingerprint().spell(&text);
         fence(Acquire);
-        // A scope gives its key nothing until it ends, and nothing at all if it is retargeted.
-        let is_used = stats.count > 0 || stats.total_ns > 0;
-        (is_used && version % 2 == 1 && version == self.version.get()).then_some(stats)
+        let [count, self_ns, total_ns] = amounts;
+        (version == self.version.acquire()).then_some(KeyStats {
+            key,
+            count,
+            self_ns,
+            total_ns,
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! A reader against a thread that records to its histograms and keys.
 
-use super::{Buckets, KeyTable};
+use super::{Buckets, KeyMark, KeyTable};
 use crate::key::KeyValue;
 use crate::models::race;
 
@@ -53,7 +53,7 @@ fn a_key_never_shows_the_count_of_one_that_it_replaced() {
         },
         |table| count(table, 3, 30),
         |table| {
-            let keys = table.read();
+            let keys = table.read_since(&KeyMark::default());
             for entry in keys.ranked() {
                 assert_eq!(entry.count.to_string(), format!("{}0", entry.key));
             }

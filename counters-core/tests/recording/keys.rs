@@ -212,3 +212,21 @@ fn more_open_keys_than_the_cap_are_not_called_exact() {
     assert_eq!(times(&stats, "keyed.work"), (KEYS as u64 + 1, 5, 5));
     assert!(stats.keys("keyed.work").unwrap().error() >= 5_000);
 }
+
+#[test]
+fn a_capture_is_exact_about_keys_until_it_evicts_some_itself() {
+    let clock = ManualClock::install();
+    let work = |key: usize| {
+        scope!(Keyed::Work, key = key);
+        clock.advance(us(1));
+    };
+    (0..=KEYS).for_each(work);
+    let ((), stats) = capture(|| [KEYS, 2 * KEYS, KEYS].into_iter().for_each(work));
+    let keys = stats.keys("keyed.work").unwrap();
+    assert_eq!((keys.ranked().len(), keys.error()), (2, 0));
+    assert_eq!(key_times(&stats, &KEYS.to_string()), Some((2, 2, 2)));
+
+    let ((), stats) = capture(|| (3 * KEYS..5 * KEYS).for_each(work));
+    let keys = stats.keys("keyed.work").unwrap();
+    assert!(keys.ranked().iter().all(|key| key.count == 1) && keys.error() >= 1_000);
+}
