@@ -13,6 +13,8 @@ fn on_aarch64_under_qemu() {
     toolchain_cargo("cross")
         .args(TEST_CORE)
         .args(["--tests", "--target=aarch64-unknown-linux-gnu", OPTIMISED])
+        // qemu takes milliseconds to start each thread.
+        .args(["--", "--skip=_thousand_threads"])
         .env(variable("LINKER"), "aarch64-linux-gnu-gcc")
         .env(variable("RUNNER"), "qemu-aarch64")
         .env("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu")
@@ -50,21 +52,20 @@ fn optimised() {
         .pass_tests();
 }
 
-/// Leaves out the tests that only repeat the same paths, many thousands of times.
 #[test]
 fn under_valgrind() {
-    const SKIPPED: [&str; 6] = [
-        "limits::",
-        "model::",
-        "soak::",
-        "_thousand_",
-        "racing_",
-        "does_not_hang",
-    ];
+    /// These only repeat the same paths many thousands of times.
+    const LONG: [&str; 4] = ["limits::", "model::", "soak::", "_thousand_threads"];
+    /// These need threads that run at once, which under valgrind they never do.
+    const PARALLEL: [&str; 4] = ["racing_", "does_not_hang", "errno", "sampled::a_"];
     cargo()
         .args(TEST_CORE)
         .args(["--release", "--test=recording", "--"])
-        .args(SKIPPED.map(|name| format!("--skip={name}")))
+        .args(
+            LONG.iter()
+                .chain(&PARALLEL)
+                .map(|name| format!("--skip={name}")),
+        )
         .env(
             "CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER",
             "valgrind --quiet --error-exitcode=9 --fair-sched=yes",
