@@ -7,7 +7,7 @@ use counters_core::jit::{CacheSite, Layout};
 use super::{Access, ShapeId};
 
 /// How many shapes a site remembers.
-const HISTORY: usize = 4;
+const HISTORY: usize = 8;
 
 /// What a site does for one shape.
 ///

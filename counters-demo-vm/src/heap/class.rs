@@ -80,6 +80,7 @@ pub struct Shape {
 
 /// How to get or set one property of the objects of one shape.
 #[derive(Clone, Copy)]
+#[repr(u32)]
 pub enum Access {
     Field(u32),
     Method(Gc<Closure>),

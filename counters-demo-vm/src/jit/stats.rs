@@ -9,6 +9,7 @@ use crate::bytecode::Op;
 #[timer(prefix = "jit", thread_specific, always)]
 pub enum JitPhase {
     /// Compiling a function, by name.
+    #[timer(histogram)]
     Compile,
     /// Bytecode to Cranelift IR.
     Translate,

@@ -15,6 +15,7 @@ impl<'s> Vm<'s> {
     ///
     /// Without `OBSERVED`, the loop neither counts instructions nor feeds the JIT.
     #[timed(Phase::Interpret)]
+    #[inline(never)]
     pub(super) fn interpret<const OBSERVED: bool>(
         &mut self,
         frame: &mut Frame<'s>,
@@ -67,20 +68,20 @@ impl<'s> Vm<'s> {
                     }
                     Op::Not { dst, src } => registers.set(dst, !registers.get(src).is_truthy()),
                     Op::Negate { dst, src } => registers.negate(dst, src)?,
-                    Op::Add(op) => {
+                    Op::Add(ref op) => {
                         if registers.arithmetic(op, |a, b| a + b).is_err() {
                             self.step(frame)?;
                         }
                     }
-                    Op::Subtract(op) => registers.arithmetic(op, |a, b| a - b)?,
-                    Op::Multiply(op) => registers.arithmetic(op, |a, b| a * b)?,
-                    Op::Divide(op) => registers.arithmetic(op, |a, b| a / b)?,
-                    Op::Less(op) => registers.arithmetic(op, |a, b| a < b)?,
-                    Op::LessEqual(op) => registers.arithmetic(op, |a, b| a <= b)?,
-                    Op::Greater(op) => registers.arithmetic(op, |a, b| a > b)?,
-                    Op::GreaterEqual(op) => registers.arithmetic(op, |a, b| a >= b)?,
-                    Op::Equal(op) => registers.set(op.dst, registers.equal(op)),
-                    Op::NotEqual(op) => registers.set(op.dst, !registers.equal(op)),
+                    Op::Subtract(ref op) => registers.arithmetic(op, |a, b| a - b)?,
+                    Op::Multiply(ref op) => registers.arithmetic(op, |a, b| a * b)?,
+                    Op::Divide(ref op) => registers.arithmetic(op, |a, b| a / b)?,
+                    Op::Less(ref op) => registers.arithmetic(op, |a, b| a < b)?,
+                    Op::LessEqual(ref op) => registers.arithmetic(op, |a, b| a <= b)?,
+                    Op::Greater(ref op) => registers.arithmetic(op, |a, b| a > b)?,
+                    Op::GreaterEqual(ref op) => registers.arithmetic(op, |a, b| a >= b)?,
+                    Op::Equal(ref op) => registers.set(op.dst, registers.equal(op)),
+                    Op::NotEqual(ref op) => registers.set(op.dst, !registers.equal(op)),
                     Op::Jump { target } => pc = target as usize,
                     Op::Branch { src, when, target } => {
                         if registers.get(src).is_truthy() == when {
@@ -188,7 +189,7 @@ impl Registers<'_> {
     #[inline(always)]
     pub(super) fn arithmetic<T: Into<Value>>(
         self,
-        op: Binary,
+        op: &Binary,
         apply: impl Fn(f64, f64) -> T,
     ) -> Result<(), Fault> {
         let operands = self
@@ -208,7 +209,7 @@ impl Registers<'_> {
         Ok(())
     }
 
-    fn equal(self, op: Binary) -> bool {
+    fn equal(self, op: &Binary) -> bool {
         self.get(op.left) == self.get(op.right)
     }
 }

@@ -113,28 +113,36 @@ impl<'s> Vm<'s> {
 
     #[inline(always)]
     fn access(&mut self, frame: &Frame<'s>, site: u32, shape: Gc<Shape>) -> Result<Access, Fault> {
-        let cache = &frame.closure.function.caches[site as usize];
-        let cached = cache.latest.get();
-        if let Some(entry) = cached
-            && entry.shape == shape.id
-        {
-            Cache::Hit.incr();
-            entry.site.hit();
-            return Ok(entry.access);
+        match frame.closure.function.caches[site as usize].latest.get() {
+            Some(entry) if entry.shape == shape.id => {
+                Cache::Hit.incr();
+                entry.site.hit();
+                Ok(entry.access)
+            }
+            _ => self.cache_miss(frame, site, shape),
         }
+    }
+
+    #[inline(never)]
+    fn cache_miss(
+        &mut self,
+        frame: &Frame<'s>,
+        site: u32,
+        shape: Gc<Shape>,
+    ) -> Result<Access, Fault> {
+        let cache = &frame.closure.function.caches[site as usize];
         let entry = match cache.recall(shape.id) {
             Some(entry) => entry,
             None => self.look_up(frame, site, shape)?,
         };
+        let cached = cache.latest.replace(Some(entry));
         Cache::Miss.incr();
         entry
             .site
             .miss(entry.layout, cached.map(|cached| cached.layout));
-        cache.latest.set(Some(entry));
         Ok(entry.access)
     }
 
-    #[inline(never)]
     fn look_up(
         &mut self,
         frame: &Frame<'s>,

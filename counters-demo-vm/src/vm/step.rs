@@ -36,7 +36,7 @@ impl<'s> Vm<'s> {
             Op::GetProperty { dst, object, site } => self.get_property(frame, dst, object, site)?,
             Op::SetProperty { object, src, site } => self.set_property(frame, object, src, site)?,
             Op::Add(op) => registers
-                .arithmetic(op, |a, b| a + b)
+                .arithmetic(&op, |a, b| a + b)
                 .or_else(|_| self.concatenate(frame, op))?,
             Op::DefineGlobal { name, src } => self.globals[name as usize].set(registers.get(src)),
             Op::Closure { dst, chunk } => self.create_closure(frame, dst, chunk),

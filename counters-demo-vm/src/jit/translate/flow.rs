@@ -52,7 +52,7 @@ impl Translator<'_> {
         }
         let loop_entries = (!self.loops.is_empty()).then(|| self.builder.create_block());
         if let Some(block) = loop_entries {
-            self.leave_if(start, block);
+            self.when(start, |this| this.leave_for(block));
         }
         let is_call = |op: &Op| {
             matches!(
@@ -79,6 +79,7 @@ impl Translator<'_> {
         if let Some(block) = loop_entries {
             self.builder.set_cold_block(block);
             self.switch_to(block);
+            self.counts.clear();
             let heads: Vec<_> = self
                 .loops
                 .iter()
@@ -150,6 +151,7 @@ impl Translator<'_> {
     fn start(&mut self, label: &Label) {
         self.builder.switch_to_block(label.block);
         self.is_reachable = true;
+        self.counts.clear();
         self.known.clear();
         for &place in &label.numbers {
             let value = Typed::Number(self.builder.use_var(self.variables[&place]));
@@ -197,7 +199,7 @@ impl Translator<'_> {
     pub(super) fn jump(&mut self, target: u32) {
         self.move_to(target);
         let block = self.edge_to(target);
-        self.builder.ins().jump(block, &[]);
+        self.leave_for(block);
         self.is_reachable = false;
     }
 
@@ -212,7 +214,7 @@ impl Translator<'_> {
             let is_taken = self.truth_is(src, when);
             self.forget_from(self.live_at(target).max(self.live_at(self.pc + 1)));
             let block = self.edge_to(target);
-            self.leave_if(is_taken, block);
+            self.when(is_taken, |this| this.leave_for(block));
         }
     }
 
@@ -226,7 +228,7 @@ impl Translator<'_> {
                     let number = self.number(place, Exit::LoopVariable);
                     self.carry(place, number);
                 }
-                self.builder.ins().jump(head.block, &[]);
+                self.leave_for(head.block);
                 self.is_reachable = false;
             }
             // Only an inner loop has run so far.
@@ -290,6 +292,7 @@ impl Translator<'_> {
 
     pub(super) fn exit_at(&mut self, pc: u32, exit: Exit) {
         self.store_unsaved();
+        self.add_counts();
         let pc = self.builder.ins().iconst(I32, i64::from(pc));
         self.suspend_at(pc, exit);
     }
@@ -310,10 +313,9 @@ impl Translator<'_> {
         self.switch_to(next);
     }
 
-    fn leave_if(&mut self, condition: ir::Value, target: Block) {
-        let next = self.builder.create_block();
-        self.builder.ins().brif(condition, target, &[], next, &[]);
-        self.switch_to(next);
+    fn leave_for(&mut self, target: Block) {
+        self.add_counts();
+        self.builder.ins().jump(target, &[]);
     }
 
     /// Continues in a block to which no more jumps will be added.

@@ -1,6 +1,8 @@
 //! Bytecode to Cranelift IR, in one pass. This file has the simple instructions; `values` tracks
-//! what is in each register, `flow` has jumps, loops and exits, and `objects` properties and calls.
+//! what is in each register, `flow` has jumps, loops and exits, `objects` properties and calls, and
+//! `counts` the counters.
 
+mod counts;
 mod flow;
 mod objects;
 mod values;
@@ -11,7 +13,7 @@ use std::mem::offset_of;
 use counters_core::prelude::*;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{I8, I32, I64};
-use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, MemFlags, Signature, SourceLoc};
+use cranelift_codegen::ir::{self, AbiParam, Block, InstBuilder, Signature, SourceLoc};
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use rustc_hash::FxHashMap;
@@ -48,6 +50,7 @@ pub fn translate(job: &Job, convention: CallConv) -> ir::Function {
         pc: 0,
         is_reachable: true,
         known: BTreeMap::new(),
+        counts: BTreeMap::new(),
         variables: FxHashMap::default(),
         labels: FxHashMap::default(),
         loops: BTreeMap::new(),
@@ -78,6 +81,8 @@ struct Translator<'a> {
     pc: u32,
     is_reachable: bool,
     known: BTreeMap<Place, Known>,
+    /// What the current path has yet to add, by counter offset.
+    counts: BTreeMap<i32, i64>,
     /// Carry numbers across jumps.
     variables: FxHashMap<Place, Variable>,
     labels: FxHashMap<u32, Label>,
@@ -181,6 +186,7 @@ impl Translator<'_> {
                     self.step();
                 }
                 let result = self.boxed(src);
+                self.add_counts();
                 self.builder.ins().return_(&[result]);
                 self.is_reachable = false;
             }
@@ -192,22 +198,6 @@ impl Translator<'_> {
             | Op::Method { .. }
             | Op::Print { .. } => self.step(),
         }
-    }
-
-    /// Emits a plain add to the running thread's cell, or nothing for a counter that is off.
-    fn count(&mut self, counter: impl Counters) {
-        let Some(offset) = counter.id().offset() else {
-            return;
-        };
-        let base = self.load_constant(self.context, offset_of!(runtime::Context, counters));
-        let count = self
-            .builder
-            .ins()
-            .load(I64, MemFlags::trusted(), base, offset.bytes());
-        let count = self.builder.ins().iadd_imm(count, 1);
-        self.builder
-            .ins()
-            .store(MemFlags::trusted(), count, base, offset.bytes());
     }
 
     fn arithmetic(
