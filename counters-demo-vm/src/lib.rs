@@ -38,6 +38,8 @@ pub struct Options {
     pub jit_stack_bytes: usize,
     /// Collect garbage before every instruction that allocates.
     pub gc_stress: bool,
+    /// Keep to `clox`'s limits on constants and jumps, and print numbers to six digits as it does.
+    pub like_clox: bool,
 }
 
 impl Default for Options {
@@ -49,6 +51,7 @@ impl Default for Options {
             jit_threshold,
             jit_stack_bytes: 256 << 10,
             gc_stress: false,
+            like_clox: false,
         }
     }
 }
@@ -88,12 +91,12 @@ pub fn run(
     options: &Options,
     output: &mut dyn Write,
 ) -> Result<(), Error> {
-    let program = compiler::compile(source).map_err(Error::Compile)?;
+    let program = compiler::compile(source, options.like_clox).map_err(Error::Compile)?;
     let result = Stack::with(|stack| Vm::new(path, program, options, stack, output).run());
     result.and(output.flush().map_err(Error::Output))
 }
 
 /// Looks for mistakes in `source` without running it.
 pub fn check(source: &str) -> Result<(), Vec<CompileError>> {
-    compiler::compile(source).map(drop)
+    compiler::compile(source, false).map(drop)
 }

@@ -6,6 +6,10 @@ pub const MAX_ARITY: usize = 255;
 pub const MAX_LOCALS: usize = 256;
 /// Variables of enclosing functions that one function uses.
 pub const MAX_UPVALUES: usize = 256;
+/// With `--clox`: literals, functions, and uses of global and property names in one function.
+pub const CLOX_MAX_CONSTANTS: usize = 256;
+/// With `--clox`: instructions that one jump spans. This is its 64 KiB, at two bytes for each.
+pub const CLOX_MAX_JUMP: u32 = 32_766;
 /// Statements and expressions inside one another. The compiler recurses this deep.
 pub const MAX_NESTING: usize = 1_000;
 /// Bytes of source. This keeps every index into a program within 32 bits.

@@ -16,6 +16,7 @@ Options:
   --jit-sync         Compile on the calling thread
   --jit-threshold N  Compile a function after N calls and loop iterations (default: 1000)
   --gc-stress        Collect garbage before every instruction that allocates
+  --clox             Keep to clox's limits, and print numbers to six digits as it does
   -h, --help         Print this help";
 
 /// The stack of the thread that runs the program. Generated code may recurse into half of it.
@@ -76,6 +77,7 @@ fn parse_arguments() -> Result<Command, lexopt::Error> {
                 })?;
             }
             Long("gc-stress") => options.gc_stress = true,
+            Long("clox") => options.like_clox = true,
             Short('h') | Long("help") => return Ok(Command::Help),
             Value(value) if path.is_none() => path = Some(value.into()),
             _ => return Err(argument.unexpected()),

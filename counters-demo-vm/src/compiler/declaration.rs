@@ -68,6 +68,7 @@ impl<'s> Compiler<'s> {
         self.program
             .chunks
             .push(mem::replace(&mut self.function, outer).chunk);
+        self.count_constant();
         self.push(|dst| Op::Closure { dst, chunk })
     }
 
@@ -151,7 +152,7 @@ impl<'s> Compiler<'s> {
             .tokens
             .expect(Kind::Identifier, "Expect method name.")
             .text;
-        let name = self.names.intern(text);
+        let name = self.symbol(text);
         let kind = if name == INIT {
             FunctionKind::Initializer
         } else {

@@ -6,7 +6,8 @@
 use super::Compiler;
 use super::scanner::Token;
 use super::scope::FunctionKind;
-use crate::bytecode::{Op, OpInfo, PropertySite, Reg};
+use crate::bytecode::{Op, OpInfo, PropertySite, Reg, Symbol};
+use crate::limits::{CLOX_MAX_CONSTANTS, CLOX_MAX_JUMP};
 
 /// A forward jump that has no target yet.
 #[must_use]
@@ -96,10 +97,36 @@ impl<'s> Compiler<'s> {
     /// Points `jump` at the next instruction.
     pub(super) fn land(&mut self, jump: PendingJump) {
         let here = self.pc();
+        self.limit_jump(jump.0 as u32, "Too much code to jump over.");
         self.function.last_label = here;
         *self.function.chunk.code[jump.0]
             .target_mut()
             .expect("a jump was emitted here") = here;
+    }
+
+    pub(super) fn loop_to(&mut self, target: u32) {
+        self.emit(Op::Loop { target });
+        self.limit_jump(target, "Loop body too large.");
+    }
+
+    fn limit_jump(&mut self, other_end: u32, message: &str) {
+        if self.like_clox && self.pc() - other_end > CLOX_MAX_JUMP {
+            self.tokens.error(message);
+        }
+    }
+
+    /// Call this wherever `clox` adds a constant, which it never uses twice.
+    pub(super) fn count_constant(&mut self) {
+        self.function.constants += 1;
+        if self.like_clox && self.function.constants > CLOX_MAX_CONSTANTS {
+            self.tokens.error("Too many constants in one chunk.");
+        }
+    }
+
+    /// The name of a global, a class or a property, for an instruction.
+    pub(super) fn symbol(&mut self, name: &'s str) -> Symbol {
+        self.count_constant();
+        self.names.intern(name)
     }
 
     /// Takes out the instructions from `start` on.
@@ -122,7 +149,7 @@ impl<'s> Compiler<'s> {
     }
 
     pub(super) fn site(&mut self, token: Token<'s>) -> u32 {
-        let name = self.names.intern(token.text);
+        let name = self.symbol(token.text);
         let sites = &mut self.function.chunk.sites;
         sites.push(PropertySite {
             name,

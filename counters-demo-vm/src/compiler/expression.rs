@@ -111,6 +111,9 @@ impl<'s> Compiler<'s> {
     fn prefix(&mut self, can_assign: bool) -> Option<Reg> {
         let dst = self.function.top;
         let token = self.tokens.advance();
+        if matches!(token.kind, Kind::Number | Kind::String) {
+            self.count_constant();
+        }
         let op = match token.kind {
             Kind::Nil => Op::Nil { dst },
             Kind::True => Op::Bool { dst, value: true },

@@ -19,12 +19,12 @@ use scope::{FunctionKind, FunctionState};
 pub use tokens::CompileError;
 use tokens::Tokens;
 
-pub fn compile(source: &str) -> Result<Program, Vec<CompileError>> {
+pub fn compile(source: &str, like_clox: bool) -> Result<Program, Vec<CompileError>> {
     if source.len() > MAX_SOURCE_BYTES {
         return Err(vec![CompileError::in_file("Source file too large.")]);
     }
     let tokens = scanner::scan(source);
-    Compiler::new(Tokens::new(tokens)).program()
+    Compiler::new(Tokens::new(tokens), like_clox).program()
 }
 
 struct Compiler<'s> {
@@ -37,6 +37,7 @@ struct Compiler<'s> {
     enclosing: Vec<FunctionState<'s>>,
     class: Option<ClassState<'s>>,
     nesting: usize,
+    like_clox: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -46,7 +47,7 @@ struct ClassState<'s> {
 }
 
 impl<'s> Compiler<'s> {
-    fn new(tokens: Tokens<'s>) -> Self {
+    fn new(tokens: Tokens<'s>, like_clox: bool) -> Self {
         let mut names = Interner::default();
         let init = names.intern("init");
         debug_assert_eq!(init, INIT);
@@ -59,6 +60,7 @@ impl<'s> Compiler<'s> {
             enclosing: Vec::new(),
             class: None,
             nesting: 0,
+            like_clox,
         }
     }
 

@@ -20,6 +20,8 @@ pub struct FunctionState<'s> {
     pub top: Reg,
     /// The latest target of a forward jump.
     pub last_label: u32,
+    /// How many entries `clox` would have in its table of constants.
+    pub constants: usize,
     /// Local `n` lives in register `n`.
     locals: Vec<Local<'s>>,
     depth: usize,
@@ -50,6 +52,7 @@ impl FunctionState<'_> {
             chunk: Chunk::default(),
             top: 1,
             last_label: 0,
+            constants: 0,
             locals: vec![Local {
                 name,
                 depth: 0,
@@ -112,7 +115,7 @@ impl<'s> Compiler<'s> {
     pub(super) fn declare(&mut self, name: &'s str) -> Variable {
         let FunctionState { locals, depth, .. } = &mut self.function;
         if *depth == 0 {
-            return Variable::Global(self.names.intern(name));
+            return Variable::Global(self.symbol(name));
         }
         if locals
             .iter()
@@ -154,7 +157,7 @@ impl<'s> Compiler<'s> {
         let mut owners = self.enclosing.iter().enumerate().rev();
         match owners.find_map(|(owner, function)| Some((owner, function.find(name)?))) {
             Some((owner, index)) => Variable::Upvalue(self.capture(owner, index)),
-            None => Variable::Global(self.names.intern(name)),
+            None => Variable::Global(self.symbol(name)),
         }
     }
 

@@ -109,7 +109,7 @@ impl Compiler<'_> {
             .expect(Kind::LeftParen, "Expect '(' after 'while'.");
         let exit = self.condition(Kind::RightParen, "Expect ')' after condition.");
         self.statement();
-        self.emit(Op::Loop { target });
+        self.loop_to(target);
         self.land(exit);
     }
 
@@ -139,7 +139,7 @@ impl Compiler<'_> {
 
         self.statement();
         self.reattach(increment);
-        self.emit(Op::Loop { target });
+        self.loop_to(target);
         if let Some(exit) = exit {
             self.land(exit);
         }

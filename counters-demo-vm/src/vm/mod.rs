@@ -3,6 +3,7 @@
 mod call;
 mod fault;
 mod interpreter;
+mod print;
 mod property;
 mod stack;
 mod step;
@@ -37,7 +38,7 @@ pub struct Vm<'s> {
     /// Names the source in profiles.
     pub path: Arc<str>,
     pub jit: Jit,
-    has_jit: bool,
+    options: Options,
     pub stack: Stack<'s>,
     /// The calls that wait for the current one, outermost first.
     pub callers: Vec<Frame<'s>>,
@@ -70,7 +71,7 @@ impl<'s> Vm<'s> {
         Self {
             path: path.into(),
             jit: Jit::new(options),
-            has_jit: options.jit,
+            options: *options,
             stack,
             callers: Vec::new(),
             globals: globals.collect(),
@@ -111,7 +112,7 @@ impl<'s> Vm<'s> {
             pc: 0,
         };
         let counts_opcodes = Op::Nil { dst: 0 }.is_on();
-        let result = if self.has_jit || counts_opcodes {
+        let result = if self.options.jit || counts_opcodes {
             self.interpret::<true>(&mut frame)
         } else {
             self.interpret::<false>(&mut frame)

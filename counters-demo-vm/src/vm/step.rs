@@ -70,17 +70,6 @@ impl<'s> Vm<'s> {
         Ok(None)
     }
 
-    fn print(&mut self, value: Value) -> Result<(), Fault> {
-        if self.output_error.is_none() {
-            self.output_error = writeln!(self.output, "{value}").err();
-        }
-        if self.output_error.is_none() {
-            Ok(())
-        } else {
-            Err(Fault::Output)
-        }
-    }
-
     fn concatenate(&mut self, frame: &Frame<'s>, op: Binary) -> Result<(), Fault> {
         let text_in = |register| frame.registers.get(register).as_object::<Text>();
         let (left, right) = text_in(op.left)

@@ -30,6 +30,12 @@ fn check(command: &mut Command, code: i32, stdout: &str, stderr_start: &str) {
 fn exit_codes_are_the_books() {
     check(&mut vm_on("fine.lox", "print 1;"), 0, "1\n", "");
     check(
+        vm_on("clox.lox", "print 1 / 3;").arg("--clox"),
+        0,
+        "0.333333\n",
+        "",
+    );
+    check(
         &mut vm_on("compile.lox", "print 1; print"),
         65,
         "",

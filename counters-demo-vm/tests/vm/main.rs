@@ -2,6 +2,7 @@
 
 mod cases;
 mod cli;
+mod clox;
 mod generator;
 mod limits;
 mod random;
