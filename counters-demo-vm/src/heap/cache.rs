@@ -3,11 +3,12 @@
 use std::cell::{Cell, RefCell};
 
 use counters_core::jit::{CacheSite, Layout};
+use rustc_hash::FxHashMap;
 
 use super::{Access, ShapeId};
 
 /// How many shapes a site remembers.
-const HISTORY: usize = 8;
+const HISTORY: usize = 32;
 
 /// What a site does for one shape.
 ///
@@ -26,23 +27,19 @@ pub struct CacheEntry {
 pub struct InlineCache {
     /// The entry for the latest shape. Any other shape is a miss.
     pub latest: Cell<Option<CacheEntry>>,
-    /// The entries for the first few shapes. They make a miss cheaper, and the JIT compiles them.
-    pub history: RefCell<Vec<CacheEntry>>,
+    /// The entries for the first shapes. They make a miss cheaper, and the JIT compiles them.
+    pub history: RefCell<FxHashMap<ShapeId, CacheEntry>>,
 }
 
 impl InlineCache {
     pub fn recall(&self, shape: ShapeId) -> Option<CacheEntry> {
-        self.history
-            .borrow()
-            .iter()
-            .find(|entry| entry.shape == shape)
-            .copied()
+        self.history.borrow().get(&shape).copied()
     }
 
     pub fn remember(&self, entry: CacheEntry) {
         let mut history = self.history.borrow_mut();
         if history.len() < HISTORY {
-            history.push(entry);
+            history.insert(entry.shape, entry);
         }
     }
 }

@@ -8,12 +8,12 @@ use std::rc::Rc;
 use counters_core::jit::Layout;
 use rustc_hash::FxHashMap;
 
-use super::{Array, Closure, Gc, Heap, Text, Value};
+use super::{Array, Closure, Gc, Heap, Value};
 use crate::bytecode::{INIT, Symbol};
 
 /// A class. Its methods are all added before any other code runs, and never change.
 pub struct Class {
-    pub name: Gc<Text>,
+    pub name: Rc<str>,
     /// Keeps alive the methods that this class overrides, for calls through `super`.
     pub(super) superclass: Cell<Option<Gc<Class>>>,
     pub(super) methods: RefCell<FxHashMap<Symbol, Gc<Closure>>>,
@@ -22,7 +22,7 @@ pub struct Class {
 }
 
 impl Class {
-    pub fn create(heap: &mut Heap, name: Gc<Text>) -> Gc<Self> {
+    pub fn create(heap: &mut Heap, name: Rc<str>) -> Gc<Self> {
         let class = heap.alloc(Self {
             name,
             superclass: Cell::default(),
@@ -184,6 +184,12 @@ impl Instance {
         }
     }
 
+    /// Whether adding the field in `slot` needs more room. The number of slots then doubles.
+    pub fn grows_at(slot: u32) -> bool {
+        let inline = Self::INLINE_FIELDS as u32;
+        slot.is_multiple_of(inline) && (slot / inline).is_power_of_two()
+    }
+
     pub fn shape(&self) -> Gc<Shape> {
         self.shape.get()
     }
@@ -202,7 +208,7 @@ impl Instance {
     }
 
     pub fn add_field(&self, slot: u32, value: Value, shape: Gc<Shape>, heap: &mut Heap) {
-        if slot == self.capacity() {
+        if Self::grows_at(slot) {
             let more = iter::repeat_n(Cell::new(Value::NIL), slot as usize);
             heap.charge(more.len() * size_of::<Value>());
             let grown = self.overflow().iter().cloned().chain(more).collect();

@@ -1,7 +1,8 @@
 //! The marking half of the collector.
 
 use super::{
-    BoundMethod, Class, Closure, Function, Gc, Instance, Native, Shape, Text, Upvalue, Value,
+    BoundMethod, Class, Closure, Function, Gc, Instance, Native, Shape, Text, TextBuffer, Upvalue,
+    Value,
 };
 
 /// What the collector needs to know about a type of object.
@@ -67,8 +68,14 @@ impl Trace for Function {}
 impl Trace for Native {}
 
 impl Trace for Text {
+    fn trace(&self, marker: &mut Marker) {
+        marker.object(self.buffer);
+    }
+}
+
+impl Trace for TextBuffer {
     fn extra_bytes(&self) -> usize {
-        self.0.len()
+        self.capacity()
     }
 }
 
@@ -97,7 +104,6 @@ impl Trace for BoundMethod {
 
 impl Trace for Class {
     fn trace(&self, marker: &mut Marker) {
-        marker.object(self.name);
         marker.object(self.empty_shape());
         marker.objects(self.superclass.get());
         marker.objects(self.methods.borrow().values().copied());

@@ -6,6 +6,7 @@ mod class;
 mod function;
 mod mark;
 mod pool;
+mod text;
 mod value;
 
 use counters_core::prelude::*;
@@ -18,6 +19,8 @@ pub use mark::Marker;
 use mark::Trace;
 pub use pool::Gc;
 use pool::Pool;
+pub use text::Text;
+use text::TextBuffer;
 pub use value::{Tag, Value};
 
 /// The heap may reach this size before its first collection, and after any other.
@@ -31,9 +34,6 @@ gauges! {
         Size,
     }
 }
-
-/// A Lox string.
-pub struct Text(pub Box<str>);
 
 /// A type of object that the heap has a pool for.
 pub trait Object: Trace + Sized {
@@ -77,6 +77,7 @@ macro_rules! pools {
 
 pools! {
     texts: Text,
+    text_buffers: TextBuffer,
     functions: Function,
     closures: Closure,
     upvalues: Upvalue,

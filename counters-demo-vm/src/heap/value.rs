@@ -112,7 +112,7 @@ impl PartialEq for Value {
             return number == f64::from_bits(other.0);
         }
         self.0 == other.0
-            || matches!((self.as_object::<Text>(), other.as_object::<Text>()), (Some(a), Some(b)) if a.0 == b.0)
+            || matches!((self.as_object::<Text>(), other.as_object::<Text>()), (Some(a), Some(b)) if *a == *b)
     }
 }
 
@@ -126,15 +126,15 @@ impl fmt::Display for Value {
                 number.fmt(f)
             }
         } else if let Some(text) = self.as_object::<Text>() {
-            f.write_str(&text.0)
+            f.write_str(&text.as_str())
         } else if let Some(closure) = self.as_object::<Closure>() {
             write!(f, "<fn {}>", closure.function.chunk.name())
         } else if let Some(bound) = self.as_object::<BoundMethod>() {
             Self::from(bound.method).fmt(f)
         } else if let Some(class) = self.as_object::<Class>() {
-            f.write_str(&class.name.0)
+            f.write_str(&class.name)
         } else if let Some(instance) = self.as_object::<Instance>() {
-            write!(f, "{} instance", instance.shape().class.name.0)
+            write!(f, "{} instance", instance.shape().class.name)
         } else if self.as_object::<Native>().is_some() {
             f.write_str("<native fn>")
         } else if self.0 == Self::NIL.0 {

@@ -1,6 +1,7 @@
 //! All that the compiler knows about a function. It never touches the VM's heap, so it can run
 //! on another thread.
 
+use std::collections::BTreeMap;
 use std::ptr;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Exit;
 use crate::bytecode::{Chunk, Op, Symbol};
-use crate::heap::{Access, Function, Value};
+use crate::heap::{Access, CacheEntry, Function, InlineCache, Value};
 use crate::vm::Vm;
 
 /// A branch that went one way this many times, and never the other, is compiled as a guard.
@@ -29,8 +30,8 @@ pub struct Job {
     pub stack_limit: usize,
     /// The interpreter goes on recording here while the compiler reads.
     profile: Arc<MethodProfile>,
-    /// By property site and shape.
-    targets: FxHashMap<(u32, u64), Target>,
+    /// For each property site, by shape.
+    targets: Vec<BTreeMap<u64, Target>>,
     failures: FxHashSet<(u32, Exit)>,
     is_optimistic: bool,
 }
@@ -67,6 +68,11 @@ impl From<Access> for Target {
     }
 }
 
+fn targets(cache: &InlineCache) -> BTreeMap<u64, Target> {
+    let target = |entry: &CacheEntry| (entry.shape.get(), entry.access.into());
+    cache.history.borrow().values().map(target).collect()
+}
+
 /// What to compile for a property site.
 pub struct Guess<T> {
     /// The shapes to handle inline, most frequent first.
@@ -89,7 +95,7 @@ impl Job {
                 .profile
                 .clone()
                 .expect("a function with no profile is never compiled"),
-            targets: FxHashMap::default(),
+            targets: function.caches.iter().map(targets).collect(),
             failures: tier.failures.borrow().clone(),
             is_optimistic: tier.compilations.get() <= OPTIMISTIC_COMPILATIONS,
         };
@@ -111,12 +117,6 @@ impl Job {
                     job.globals.insert(name, global);
                 }
                 _ => {}
-            }
-        }
-        for (site, cache) in (0..).zip(&function.caches) {
-            for entry in cache.history.borrow().iter() {
-                job.targets
-                    .insert((site, entry.shape.get()), entry.access.into());
             }
         }
         job
@@ -165,12 +165,14 @@ impl Job {
             cases: Vec::new(),
             needs_fallback: is_megamorphic || self.has_failed(pc, Exit::Shape),
         };
-        for seen in receivers.classes() {
-            // A shape that was first seen after the job was made has no target.
-            match self.targets.get(&(site, seen.class)).copied().map(&inline) {
-                Some(Some(case)) => guess.cases.push((seen.class, case)),
-                Some(None) => guess.needs_fallback = true,
-                None => {}
+        let frequent: Vec<_> = receivers.classes().iter().map(|seen| seen.class).collect();
+        let mut targets = Vec::from_iter(&self.targets[site as usize]);
+        // The profile ranks only a few shapes. The cache knows more, which go last.
+        targets.sort_by_key(|(shape, _)| frequent.iter().take_while(|seen| seen != shape).count());
+        for (&shape, &target) in targets {
+            match inline(target) {
+                Some(case) => guess.cases.push((shape, case)),
+                None => guess.needs_fallback = true,
             }
         }
         guess

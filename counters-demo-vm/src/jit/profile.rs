@@ -7,25 +7,39 @@ use crate::heap::{Class, Instance, Tag, Text};
 use crate::vm::Registers;
 
 pub fn for_chunk(chunk: &Chunk) -> MethodProfile {
-    MethodProfile::new((0..).zip(&chunk.code).filter_map(|(pc, op)| match op {
-        Op::Branch { .. } | Op::Loop { .. } => Some((pc, SiteKind::Branch)),
+    let instructions = (0..).zip(&chunk.code);
+    MethodProfile::new(instructions.filter_map(|(pc, op)| Some((pc, site_kind(op)?))))
+}
+
+#[inline(always)]
+fn site_kind(op: &Op) -> Option<SiteKind> {
+    match op {
+        Op::Branch { .. } | Op::Loop { .. } => Some(SiteKind::Branch),
         Op::GetProperty { .. }
         | Op::SetProperty { .. }
         | Op::Invoke { .. }
         | Op::InvokeSuper { .. }
-        | Op::Add(_) => Some((pc, SiteKind::Receiver)),
+        | Op::Add(_) => Some(SiteKind::Receiver),
         _ => None,
-    }))
+    }
 }
 
 /// Records what `op` is about to work on. Only the VM's thread records; the compiler's reads.
-pub fn observe(profile: &MethodProfile, pc: u32, op: Op, registers: Registers<'_>) {
+#[inline(always)]
+pub fn observe(profile: &MethodProfile, pc: u32, op: &Op, registers: Registers<'_>) {
+    if site_kind(op).is_some() {
+        record(profile, pc, op, registers);
+    }
+}
+
+#[inline(never)]
+fn record(profile: &MethodProfile, pc: u32, op: &Op, registers: Registers<'_>) {
     let branch = |taken| {
         if let Some(site) = profile.branch(pc) {
             site.record_unshared(taken);
         }
     };
-    let class = match op {
+    let class = match *op {
         Op::Branch { src, when, .. } => return branch(registers.get(src).is_truthy() == when),
         Op::Loop { .. } => return branch(true),
         Op::GetProperty { object, .. }

@@ -26,6 +26,11 @@ impl<'s> Vm<'s> {
                 registers,
                 mut pc,
             } = *frame;
+            let at = |pc| Frame {
+                closure,
+                registers,
+                pc,
+            };
             let function = closure.function;
             let code = &function.chunk.code[..];
             let profile = function.tier.profile();
@@ -37,7 +42,7 @@ impl<'s> Vm<'s> {
                 if OBSERVED {
                     op.incr();
                     if let Some(profile) = profile {
-                        jit::observe(profile, pc as u32, *op, registers);
+                        jit::observe(profile, pc as u32, op, registers);
                     }
                 }
                 pc += 1;
@@ -91,11 +96,7 @@ impl<'s> Vm<'s> {
                     Op::Loop { target } => {
                         pc = target as usize;
                         if OBSERVED && profile.is_some() {
-                            break self.tier_up(Frame {
-                                closure,
-                                registers,
-                                pc,
-                            });
+                            break self.tier_up(at(pc));
                         }
                     }
                     Op::Call { base, argc } => {
@@ -104,26 +105,12 @@ impl<'s> Vm<'s> {
                             None => self.step(frame)?,
                         };
                         if let Some(callee) = callee {
-                            break self.call::<OBSERVED>(
-                                Frame {
-                                    closure,
-                                    registers,
-                                    pc,
-                                },
-                                callee,
-                            );
+                            break self.call::<OBSERVED>(at(pc), callee);
                         }
                     }
                     Op::Invoke { base, argc, site } => {
                         if let Some(callee) = self.invoke(frame, base, argc, site)? {
-                            break self.call::<OBSERVED>(
-                                Frame {
-                                    closure,
-                                    registers,
-                                    pc,
-                                },
-                                callee,
-                            );
+                            break self.call::<OBSERVED>(at(pc), callee);
                         }
                     }
                     Op::Return { src } => {
@@ -142,14 +129,7 @@ impl<'s> Vm<'s> {
                     | Op::Method { .. }
                     | Op::Print { .. } => {
                         if let Some(callee) = self.step(frame)? {
-                            break self.call::<OBSERVED>(
-                                Frame {
-                                    closure,
-                                    registers,
-                                    pc,
-                                },
-                                callee,
-                            );
+                            break self.call::<OBSERVED>(at(pc), callee);
                         }
                     }
                 }

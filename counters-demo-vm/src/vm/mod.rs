@@ -10,6 +10,7 @@ mod step;
 
 use std::cell::Cell;
 use std::io::{self, Write};
+use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
@@ -45,7 +46,7 @@ pub struct Vm<'s> {
     /// Indexed by [`Symbol`]. Generated code holds their addresses.
     pub globals: Box<[Cell<Value>]>,
     pub strings: Box<[Gc<Text>]>,
-    names: Box<[Gc<Text>]>,
+    names: Box<[Rc<str>]>,
     pub functions: Box<[Gc<Function>]>,
     /// The upvalues that point into the stack, in stack order.
     open_upvalues: Vec<Gc<Upvalue>>,
@@ -78,13 +79,9 @@ impl<'s> Vm<'s> {
             strings: program
                 .strings
                 .into_iter()
-                .map(|text| heap.alloc(Text(text)))
+                .map(|text| Text::create(&mut heap, text.into()))
                 .collect(),
-            names: program
-                .names
-                .into_iter()
-                .map(|name| heap.alloc(Text(name)))
-                .collect(),
+            names: program.names.into_iter().map(Rc::from).collect(),
             functions: program
                 .chunks
                 .into_iter()
@@ -121,7 +118,7 @@ impl<'s> Vm<'s> {
     }
 
     fn name(&self, symbol: Symbol) -> &str {
-        &self.names[symbol as usize].0
+        &self.names[symbol as usize]
     }
 
     /// Collects garbage if it is time to. An instruction that allocates calls this first.
@@ -141,7 +138,7 @@ impl<'s> Vm<'s> {
                 for slot in self.stack.live(frame).iter().chain(&self.globals) {
                     marker.value(slot.get());
                 }
-                marker.objects(self.strings.iter().chain(&self.names).copied());
+                marker.objects(self.strings.iter().copied());
                 marker.objects(self.functions.iter().copied());
                 marker.objects(self.open_upvalues.iter().copied());
             });

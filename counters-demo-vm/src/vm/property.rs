@@ -201,7 +201,7 @@ impl<'s> Vm<'s> {
             vec![format!("over {MAX_DESCRIBED_FIELDS} fields")]
         };
         Layout::new(LayoutInfo {
-            name: shape.class.name.0.to_string(),
+            name: shape.class.name.to_string(),
             fields,
             dictionary: false,
         })

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ptr;
+use std::rc::Rc;
 
 use super::{Fault, Frame, Vm};
 use crate::bytecode::{Binary, Capture, Op, Reg};
@@ -45,10 +46,8 @@ impl<'s> Vm<'s> {
             Op::Return { .. } => self.close_upvalues(registers.slot(0)),
             Op::Class { dst, name } => {
                 self.safepoint(frame);
-                registers.set(
-                    dst,
-                    Class::create(&mut self.heap, self.names[name as usize]),
-                );
+                let name = Rc::clone(&self.names[name as usize]);
+                registers.set(dst, Class::create(&mut self.heap, name));
             }
             Op::Inherit { class, superclass } => {
                 let superclass = class_in(superclass).ok_or(Fault::SuperclassNotClass)?;
@@ -75,12 +74,12 @@ impl<'s> Vm<'s> {
         let (left, right) = text_in(op.left)
             .zip(text_in(op.right))
             .ok_or(Fault::OperandsNotAddable)?;
-        if left.0.len() + right.0.len() > MAX_STRING_BYTES {
+        if left.len() + right.len() > MAX_STRING_BYTES {
             return Err(Fault::StringTooLong);
         }
         self.safepoint(frame);
-        let text = Text([&*left.0, &*right.0].concat().into());
-        frame.registers.set(op.dst, self.heap.alloc(text));
+        let text = left.concatenate(&right, &mut self.heap);
+        frame.registers.set(op.dst, text);
         Ok(())
     }
 

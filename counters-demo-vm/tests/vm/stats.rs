@@ -164,6 +164,33 @@ fn allocations_collections_natives_and_caches_are_counted() {
 }
 
 #[test]
+fn appending_to_a_string_allocates_in_proportion_to_its_length() {
+    let source = "var s = \"\"; for (var i = 0; i < 10000; i = i + 1) s = s + \"ab\";";
+    let allocated = stats(source, &interpreted()).counter("heap.allocated");
+    assert!(allocated.unwrap() < 50 * 10_000, "{allocated:?}");
+}
+
+#[test]
+fn generated_code_handles_many_shapes_and_fields_itself() {
+    let fields: String = (0..13).map(|i| format!("this.f{i} = {i};")).collect();
+    let classes: String = (0..20)
+        .map(|i| format!("class C{i} < Base {{}} list = C{i}(list);"))
+        .collect();
+    let source = |rounds| {
+        format!(
+            "class Base {{ init(next) {{ {fields} this.next = next; }} }} var list; {classes}
+            var sum = 0;
+            for (var i = 0; i < {rounds}; i = i + 1)
+              for (var link = list; link; link = link.next) sum = sum + link.f7 + link.f12;
+            print sum;"
+        )
+    };
+    assert_eq!(agreed_outcome(&source(10)).output, "3800\n");
+    let lookups = |rounds| stats(&source(rounds), &compiled_after(50)).total("cache");
+    assert_eq!(lookups(10), lookups(100));
+}
+
+#[test]
 fn opcodes_are_counted_only_in_detail() {
     let plain = report("plain", SUM, &["--no-jit"], "0");
     assert_eq!(plain.counter("op.call"), None);

@@ -49,7 +49,7 @@ impl Translator<'_> {
     pub(super) fn set_property(&mut self, object: Reg, src: Reg, site: u32) {
         let guess = self.job.guess(self.pc, site, |target| match target {
             Target::Field(slot) => Some((slot, None)),
-            Target::AddField { slot, shape } if (slot as usize) < Instance::INLINE_FIELDS => {
+            Target::AddField { slot, shape } if !Instance::grows_at(slot) => {
                 Some((slot, Some(shape)))
             }
             Target::AddField { .. } | Target::Method { .. } => None,
