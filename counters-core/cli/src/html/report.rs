@@ -31,11 +31,11 @@ pub(super) fn page(recording: &Recording, limit: Limit) -> Page {
 
     let mut whole = view(None, snapshot);
     let is_empty = whole.tables.is_empty();
-    whole.tables.extend(tables::threads(&threads, limit));
     whole
         .tables
         .extend(tables::totals(snapshot, &groups, limit));
     whole.tables.extend(tables::without_data(snapshot, limit));
+    whole.tables.extend(tables::threads(&threads, limit));
     let mut views = vec![whole];
     if threads.len() > 1 {
         views.extend(threads.iter().map(|(name, own)| view(Some(name), own)));

@@ -5,6 +5,14 @@ const HINT =
   "Click a bar to zoom, drag to pan, Ctrl+scroll to scale. Keys: arrows, Enter, + and −, Esc, " +
   "and N for the next match.";
 
+const hues = new Map();
+
+/** A name keeps its hue in every chart. Names that are drawn one after the other differ. */
+function hueOf(name) {
+  if (!hues.has(name)) hues.set(name, HUES[hues.size % HUES.length]);
+  return hues.get(name);
+}
+
 /** The position of the first of `bars`, from `low` on, that ends after `time`. */
 function firstAfter(bars, time, low = 0) {
   let high = bars.length;
@@ -31,7 +39,6 @@ class Chart extends Section {
   constructor(title, { labels, lanes, texts }) {
     super(title);
     Object.assign(this, { labels, texts, rows: [], extent: 1, selected: null });
-    this.hues = new Map();
     lanes.forEach((lane) => this.addLane(lane));
     this.hasAxis = lanes[0].thread !== null;
     [this.from, this.to] = [0, this.extent];
@@ -57,7 +64,6 @@ class Chart extends Section {
       const [row, end] = [top + depth, start + length];
       (this.rows[row] ??= { bars: [] }).bars.push({ row, start, end, isEstimate, name, facts });
       this.extent = Math.max(this.extent, end);
-      if (!this.hues.has(name)) this.hues.set(name, HUES[this.hues.size % HUES.length]);
     }
   }
 
@@ -246,7 +252,7 @@ class Chart extends Section {
       const bar = bars[at];
       const [left, right] = this.place(bar, look);
       const width = Math.max(right - left - 1, 1);
-      pen.fillStyle = `hsl(${this.hues.get(bar.name)} ${look.tone})`;
+      pen.fillStyle = `hsl(${hueOf(this.texts[bar.name])} ${look.tone})`;
       pen.fillRect(left, y, width, ROW - 1);
       pen.fillStyle = look.ink;
       for (let x = left; bar.isEstimate && x + 3 < right; x += 6) pen.fillRect(x, y + ROW - 3, 3, 1);
@@ -257,12 +263,12 @@ class Chart extends Section {
     }
   }
 
-  /** As much of a bar's name and first fact as fits in `room` letters. A name is cut at its start. */
+  /** As much of a bar's name and first fact as fits in `room` letters. A path goes first. */
   caption(bar, room) {
-    const name = this.texts[bar.name];
-    const full = `${name}  ${this.texts[bar.facts[0]]}`;
-    if (full.length <= room) return full;
-    return name.length <= room ? name : `…${[...name].slice(1 - room).join("")}`;
+    const [name, fact] = [this.texts[bar.name], this.texts[bar.facts[0]]];
+    const last = name.split(/::|\./).at(-1);
+    const choices = [`${name}  ${fact}`, `${last}  ${fact}`, name, last];
+    return choices.find((text) => text.length <= room) ?? `${[...last].slice(0, room - 1).join("")}…`;
   }
 
   drawAxis({ width, scale }) {

@@ -55,9 +55,9 @@ const tools = [links, query, page.views.length > 1 && threadPicker(), themeSwitc
 document.body.append(
   el("h1", {}, document.title),
   el("dl", { className: "figures" }, page.figures.map(figure)),
+  el("ul", { className: "notes" }, page.notes.map((note) => el("li", {}, note))),
   el("div", { className: "toolbar" }, tools),
   main,
-  el("ul", { className: "notes" }, page.notes.map((note) => el("li", {}, note))),
 );
 showView(page.views[0]);
 

@@ -29,9 +29,14 @@ class Table extends Section {
     Object.assign(this, { headings, rows, order: null });
     /** Rows that the reader has opened or closed. */
     this.toggled = new Map();
-    this.heads = headings.map((heading, column) =>
-      el("th", { scope: "col" }, button("", () => this.sortBy(column), heading)),
+    /** Per column, the longest text beside a number. With that much room, the numbers line up. */
+    this.asides = headings.map((_, at) =>
+      rows.list.reduce((most, row) => Math.max(most, row.cells[at]?.aside?.length ?? 0), 0),
     );
+    this.heads = headings.map((heading, column) =>
+      el("th", { scope: "col" }, button("", () => this.sortBy(column), heading), this.aside(column - 1)),
+    );
+    this.element.classList.toggle("half", headings.length < 4 && !rows.list.some((r) => r.children));
     this.body = el("tbody");
     const head = el("thead", {}, el("tr", {}, this.heads));
     const table = el("table", { ariaLabel: title }, head, this.body);
@@ -135,8 +140,7 @@ class Table extends Section {
     const cells = this.headings.slice(1).map((_, at) => {
       const cell = row.cells[at] ?? {};
       const text = cell.text && el("span", { className: "text" }, cell.text);
-      const aside = cell.aside && el("small", {}, cell.aside);
-      return el("td", { title: unrounded(cell) }, text, aside, picture(cell));
+      return el("td", { title: unrounded(cell) }, text, this.aside(at, cell.aside), picture(cell));
     });
     const head = el("th", { scope: "row", style: `--depth:${depth}` }, label);
     lines.append(el("tr", { className: row.group ? "group" : "" }, head, cells));
@@ -145,6 +149,10 @@ class Table extends Section {
     if (row.children) {
       this.drawList(lines, row.children, depth + 1, row.group ? GROUP_ROWS : TABLE_ROWS);
     }
+  }
+
+  aside(at, text) {
+    return this.asides[at] > 0 && el("small", { style: `min-width:${this.asides[at] + 2}ch` }, text);
   }
 
   /** What an open row says of itself. */
