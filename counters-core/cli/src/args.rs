@@ -131,6 +131,11 @@ A budget file:
   max = 100              # also min
 
   [[budget]]
+  name = "native.calls"
+  key = "clock"          # one key of a keyed counter or timer
+  max = 10
+
+  [[budget]]
   name = "gc.pause"
   measure = "p99"        # self, total, calls, count, sum, mean, min, p50, p90, p99, p999, max
   max = "5 ms"

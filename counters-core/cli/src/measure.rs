@@ -5,7 +5,7 @@ use std::fmt;
 use std::time::Duration;
 
 use counters_core::render::units;
-use counters_core::snapshot::{Meta, Row, Value};
+use counters_core::snapshot::{KeyStats, Meta, Row, Value};
 use counters_core::{Histogram, Kind, Snapshot, Timing};
 use serde::Deserialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
@@ -160,6 +160,19 @@ impl Measure {
             (_, Value::Histogram(values)) => self.of_distribution(values)?,
             _ => return None,
         })
+    }
+
+    /// This measure of one key. `error` is how much more the key may have had.
+    pub(crate) fn of_key(self, stats: &KeyStats, error: u64) -> Reading {
+        let amount = match self {
+            Self::SelfTime => stats.self_ns,
+            Self::TotalTime => stats.total_ns,
+            _ => stats.count,
+        };
+        Reading {
+            error: error as f64,
+            ..Reading::whole(amount)
+        }
     }
 
     fn of_distribution(self, values: &Histogram) -> Option<Reading> {

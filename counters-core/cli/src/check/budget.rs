@@ -17,11 +17,29 @@ pub(super) struct Budget {
     #[serde(skip)]
     pub(super) line: usize,
     pub(super) name: String,
+    pub(super) key: Option<Key>,
     pub(super) kind: Option<Kind>,
     pub(super) measure: Option<Measure>,
     pub(super) min: Option<Amount>,
     pub(super) max: Option<Amount>,
     pub(super) max_growth: Option<Amount>,
+}
+
+/// A key of a counter or timer. A snapshot has an integer key in decimal.
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "a key is a string or an integer")]
+pub(super) enum Key {
+    Text(String),
+    Integer(i64),
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(f),
+            Self::Integer(number) => number.fmt(f),
+        }
+    }
 }
 
 pub(super) fn parse(text: &str) -> Result<Vec<Budget>> {

@@ -116,6 +116,15 @@ fn absolute(
         false => (limit.minus(sample.mean), '≥', "under"),
     };
     let broken = excess.sign().is_gt();
+    if subject.key.is_some() {
+        // Past the cap on keys, a key's value is a lower bound.
+        let at_upper_bound = excess.as_f64() + if is_max { sample.error } else { -sample.error };
+        ensure!(
+            broken == (at_upper_bound > 0.0),
+            "{} is too near its limit to judge: there were more keys than are kept",
+            label(subject)
+        );
+    }
     Ok(Finding {
         name: label(subject),
         value: with_error(sample.show(unit), sample.error, unit),
@@ -127,6 +136,8 @@ fn absolute(
         },
         remark: if broken {
             format!("{} {side}", excess.show(unit))
+        } else if subject.is_unseen_key() {
+            "no such key was seen".to_owned()
         } else {
             String::new()
         },
@@ -191,9 +202,13 @@ fn fitted(limit: Amount, subject: &Subject<'_>) -> Result<Number> {
 }
 
 fn label(subject: &Subject<'_>) -> String {
+    let name = match &subject.key {
+        Some(key) => format!("{}[{key}]", subject.name),
+        None => subject.name.clone(),
+    };
     match subject.measure {
-        Measure::Value => subject.name.clone(),
-        measure => format!("{} {measure}", subject.name),
+        Measure::Value => name,
+        measure => format!("{name} {measure}"),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use counters_core::snapshot::{Row, Value};
+use counters_core::snapshot::{KeyStats, Row, Value};
 use counters_core::{Kind, Snapshot};
 use wildmatch::WildMatch;
 
@@ -19,9 +19,10 @@ pub(super) struct Names<'a> {
     groups: HashMap<&'a str, Vec<Row<'a>>>,
 }
 
-/// One measure of an entry, or of a group's total.
+/// One measure of an entry, of one of its keys, or of a group's total.
 pub(super) struct Subject<'a> {
     pub(super) name: String,
+    pub(super) key: Option<String>,
     pub(super) measure: Measure,
     is_group: bool,
     /// Not empty, and all of one kind.
@@ -57,6 +58,12 @@ impl<'a> Names<'a> {
 
     /// All that `budget` is about. It is an error if that is nothing.
     pub(super) fn subjects(&self, budget: &Budget) -> Result<Vec<Subject<'a>>> {
+        let key = budget.key.as_ref().map(ToString::to_string);
+        let entries = self.matching(budget)?.into_iter();
+        entries.map(|entry| entry.with_key(key.clone())).collect()
+    }
+
+    fn matching(&self, budget: &Budget) -> Result<Vec<Subject<'a>>> {
         let name = &budget.name;
         if let Some(subject) = self.find(name, budget.kind, budget.measure)? {
             return Ok(vec![subject]);
@@ -82,12 +89,15 @@ impl<'a> Names<'a> {
     /// The counterpart of a subject from another recording: by path, or else by name.
     pub(super) fn counterpart(&self, subject: &Subject<'_>) -> Result<Option<Subject<'a>>> {
         let find = |name| self.find(name, Some(subject.kind()), Some(subject.measure));
-        match subject.rows.as_slice() {
+        let entry = match subject.rows.as_slice() {
             [row] if !subject.is_group && self.entries.contains_key(&*row.meta.path) => {
                 find(&row.meta.path)
             }
             _ => find(&subject.name),
-        }
+        };
+        entry?
+            .map(|entry| entry.with_key(subject.key.clone()))
+            .transpose()
     }
 
     fn find(
@@ -221,10 +231,42 @@ impl<'a> Subject<'a> {
         }
         Ok(Self {
             name: name.to_owned(),
+            key: None,
             measure,
             is_group,
             rows,
         })
+    }
+
+    fn with_key(self, key: Option<String>) -> Result<Self> {
+        if key.is_none() {
+            return Ok(self);
+        }
+        let (name, measure) = (&self.name, self.measure);
+        let is_unkeyed =
+            |row: &Row<'_>| row.keys.is_none() && row.value.is_some_and(|value| !value.is_zero());
+        ensure!(
+            matches!(self.kind(), Kind::Counter | Kind::Timer)
+                && !self.is_group
+                && !self.rows.iter().any(is_unkeyed),
+            "\"{name}\" has no keys"
+        );
+        let is_exact = |row: &Row<'_>| row.keys.is_none_or(|keys| keys.error() == 0);
+        match measure {
+            Measure::Value | Measure::SelfTime => {}
+            Measure::Calls | Measure::TotalTime => ensure!(
+                self.rows.iter().all(is_exact),
+                "\"{name}\" had more keys than are kept, so only their self times can be judged"
+            ),
+            _ => bail!("a key has no {measure}: its measures are self, total and calls"),
+        }
+        Ok(Self { key, ..self })
+    }
+
+    /// Whether this is a key that no run lists. Keys are not declared, so it may be a slip.
+    pub(super) fn is_unseen_key(&self) -> bool {
+        let mut keys = self.rows.iter().filter_map(|row| row.keys);
+        (self.key.as_ref()).is_some_and(|key| keys.all(|keys| keys.get(key).is_none()))
     }
 
     pub(super) fn kind(&self) -> Kind {
@@ -267,6 +309,11 @@ impl<'a> Subject<'a> {
     }
 
     fn read_entry(&self, run: &Snapshot, name: &str) -> Option<Reading> {
+        if let Some(key) = &self.key {
+            let (keys, unseen) = (run.keys(name)?, KeyStats::default());
+            let stats = keys.get(key).unwrap_or(&unseen);
+            return Some(self.measure.of_key(stats, keys.error()));
+        }
         let distribution = run.histogram(name);
         let value = match self.kind() {
             Kind::Counter => Value::Counter(run.counter(name)?),

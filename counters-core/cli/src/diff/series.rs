@@ -109,17 +109,10 @@ impl<'a> Side<'a> {
             }
         }
         let Some(keys) = row.keys else { return };
+        let measure = measures(id.kind)[0];
         for stats in keys.ranked() {
-            let amount = if id.kind == Kind::Timer {
-                stats.self_ns
-            } else {
-                stats.count
-            };
-            let reading = Reading {
-                error: keys.error() as f64,
-                ..Reading::whole(amount)
-            };
-            add(measures(id.kind)[0], Some(&stats.key), reading);
+            let reading = measure.of_key(stats, keys.error());
+            add(measure, Some(&stats.key), reading);
         }
     }
 

@@ -48,6 +48,17 @@ fn a_limit_holds_up_to_its_last_digit() {
             "measure = 'p99'; max = 0",
             "measure = 'count'; min = 1",
         ),
+        (
+            "native.call",
+            "key = 'sqrt'; max = 1000",
+            "key = 'sqrt'; max = 989",
+        ),
+        (
+            "jit.compile",
+            "key = 'fib'; max = '30 ms'",
+            "key = 'fib'; measure = 'calls'; max = 1",
+        ),
+        ("jit.compile", "key = 7; max = 0", "key = 7; min = '1 ns'"),
         ("queue.depth", "min = -3", "min = 0"),
         ("exit.guard_share", "min = '91%'", "max = 0.9"),
     ] {
@@ -80,6 +91,22 @@ fn growth_is_limited_by_share_or_by_amount() {
         budget(&folder, name, &format!("max_growth = {limit}"));
         let ran = folder.run("check new.json --budget b.toml --baseline old.json");
         assert_eq!(ran.status, status, "{name}, {limit}: {ran:?}");
+    }
+}
+
+#[test]
+fn a_key_grows_from_its_own_baseline() {
+    let folder = Folder::new();
+    folder.write("old.json", FULL.replace("\"fib\"", "\"other\""));
+    for (key, status) in [("main", 0), ("fib", 1)] {
+        budget(
+            &folder,
+            "jit.compile",
+            &format!("key = '{key}'; max_growth = 0"),
+        );
+        let ran = folder.run("check full.json --budget b.toml --baseline old.json");
+        assert_eq!(ran.status, status, "{ran:?}");
+        assert_lines(&ran.stdout, &[&format!("jit.compile[{key}] self growth")]);
     }
 }
 
@@ -134,6 +161,18 @@ fn a_budget_that_cannot_be_judged_is_an_error_and_never_a_pass() {
             "exit.overflow",
             "measure = 'calls'; max = 1",
             "is a counter",
+        ),
+        ("exit.guard_type", "key = 'a'; max = 1", "has no keys"),
+        (
+            "native.call",
+            "key = 'sqrt'; max = 999",
+            "too near its limit",
+        ),
+        ("native.call", "key = 'rare'; max = 0", "too near its limit"),
+        (
+            "jit.compile",
+            "key = 'fib'; measure = 'p99'; max = 0",
+            "a key has no p99",
         ),
         ("phase.run", "max = 5", "a time needs a unit"),
         ("exit", "max = '5 ms'", "the limit is a time"),
