@@ -78,7 +78,7 @@ fn show(recording: &Recording, workspace: &Workspace) -> Result<()> {
     let folder = workspace.target("report");
     fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
     eprintln!();
-    for (format, name) in [(Format::Json, "report.json")] {
+    for (format, name) in [(Format::Json, "report.json"), (Format::Html, "report.html")] {
         let path = folder.join(name);
         Output::File(path.clone()).write(&render(format)?)?;
         eprintln!("Wrote {}", path.display());
