@@ -16,7 +16,7 @@ mod top;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Parser;
 
 use args::{Cli, Command};
@@ -56,13 +56,7 @@ fn execute(command: Command) -> Result<u8> {
 fn report(args: &args::Report) -> Result<()> {
     let view = &args.view;
     let output = Output::new(view.output.as_deref(), &args.files)?;
-    let format = args
-        .format
-        .or_else(|| Format::of_file(&output))
-        .unwrap_or(Format::Text);
-    if format == Format::Json && !view.filter.is_empty() {
-        bail!("JSON is the whole snapshot, so it takes no --filter");
-    }
+    let format = Format::choose(args.format, &output, Format::Text, &view.filter())?;
     let mut recording = Recording::load_all(&args.files)?;
     recording.narrow(&view.filter())?;
     output.write(&format.render(&recording, view.limit())?)

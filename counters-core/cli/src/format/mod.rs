@@ -5,12 +5,12 @@ mod markdown;
 mod trace;
 mod v8;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use counters_core::prometheus;
 use counters_core::render::{self, Document};
 
-use crate::{Limit, Output, Recording};
+use crate::{Filter, Limit, Output, Recording};
 
 /// A format for a snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -58,13 +58,24 @@ impl Format {
         })
     }
 
-    /// The format that the output file's extension asks for, if any.
-    pub(crate) fn of_file(output: &Output) -> Option<Self> {
-        match output.extension()?.as_str() {
+    /// The format that was asked for by name, else by the output file's extension, else `default`.
+    pub(crate) fn choose(
+        named: Option<Self>,
+        output: &Output,
+        default: Self,
+        filter: &Filter,
+    ) -> Result<Self> {
+        let of_file = || match output.extension()?.as_str() {
             "txt" => Some(Self::Text),
             "prom" => Some(Self::Prometheus),
             _ => by_extension(output),
-        }
+        };
+        let format = named.or_else(of_file).unwrap_or(default);
+        ensure!(
+            format != Self::Json || filter.is_empty(),
+            "JSON is the whole snapshot, so it takes no --filter"
+        );
+        Ok(format)
     }
 }
 

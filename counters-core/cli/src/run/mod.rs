@@ -1,12 +1,12 @@
 //! `counters run`: starts a program, and collects the snapshots of its processes.
 
 mod replay;
+mod signals;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, IsTerminal};
+use std::path::{self, Path};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -17,6 +17,7 @@ use crate::output::say;
 use crate::recording::{merged, snapshot_files};
 use crate::{BAD_INPUT, Format, Output, Recording, args};
 use replay::Replay;
+use signals::Relay;
 
 /// How a series of runs ended.
 #[derive(Debug)]
@@ -33,16 +34,11 @@ pub(crate) fn command(args: &args::Run) -> Result<u8> {
         None => Output::Stderr,
         path => Output::new(path, &args.command)?,
     };
-    let format = args.format.or_else(|| Format::of_file(&output));
-    let format = format.unwrap_or(if matches!(output, Output::File(_)) {
-        Format::Json
-    } else {
-        Format::Text
-    });
-    ensure!(
-        format != Format::Json || view.filter.is_empty(),
-        "JSON is the whole snapshot, so it takes no --filter"
-    );
+    let default = match output {
+        Output::File(_) => Format::Json,
+        Output::Stdout | Output::Stderr => Format::Text,
+    };
+    let format = Format::choose(args.format, &output, default, &view.filter())?;
 
     let Outcome { status, recording } = record(&args.command, args.runs.get());
     let report = recording.and_then(|mut recording| {
@@ -66,7 +62,7 @@ pub(crate) fn command(args: &args::Run) -> Result<u8> {
 
 /// Runs a program and its arguments `runs` times, or until it fails, with our own input and output.
 ///
-/// From then on, Ctrl-C reaches only the program, so that the runs so far can be reported.
+/// Meanwhile, Ctrl-C and SIGTERM end only the program, so that the runs so far can be reported.
 pub fn record(command: &[OsString], runs: usize) -> Outcome {
     let mut status = 0;
     let recording = series(command, runs, &mut status);
@@ -78,53 +74,39 @@ fn series(command: &[OsString], runs: usize, status: &mut u8) -> Result<Recordin
         .split_first()
         .context("there is no program to run")?;
     let name = program.to_string_lossy();
-    let interrupted = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&interrupted))?;
+    let relay = Relay::start().context("cannot handle signals")?;
     let replay = (runs > 1 && !io::stdin().is_terminal()).then(Replay::default);
 
     let (started, mut snapshots) = (Instant::now(), Vec::new());
     for run in 1..=runs {
         if runs > 1 {
-            let left = (run > 1).then(|| {
-                started
-                    .elapsed()
-                    .mul_f64((runs - run + 1) as f64 / (run - 1) as f64)
-            });
-            let left = left.map(|left| format!(", about {} left", units::time(left)));
-            say(format_args!(
-                "run {run} of {runs}{}",
-                left.unwrap_or_default()
-            ));
+            show_progress(run, runs, started);
         }
         let folder = tempfile::Builder::new().prefix("counters-").tempdir();
         let folder = folder.context("cannot make a temporary folder")?;
-        let mut child = Command::new(program)
-            .args(arguments)
-            .env(
-                "COUNTERS_REPORT",
-                std::path::absolute(folder.path())?.join("%p.json"),
-            )
-            .stdin(if replay.is_some() {
-                Stdio::piped()
-            } else {
-                Stdio::inherit()
-            })
-            .spawn()
-            .inspect_err(|error| {
-                *status = if error.kind() == ErrorKind::NotFound {
-                    127
-                } else {
-                    126
-                }
-            })
+        let report = path::absolute(folder.path())?.join("%p.json");
+        let mut command = Command::new(program);
+        command.args(arguments).env("COUNTERS_REPORT", report);
+        if replay.is_some() {
+            command.stdin(Stdio::piped());
+        }
+        let child = relay
+            .spawn(&mut command)
+            .inspect_err(|error| *status = status_of_failed_start(error))
             .with_context(|| format!("cannot run {name}"))?;
-        if let Some((replay, stdin)) = replay.as_ref().zip(child.stdin.take()) {
+        let Some(child) = child else {
+            *status = relay.signal().map_or(1, status_of_signal);
+            ensure!(run > 1, "stopped before the first run");
+            say(format_args!("stopped before run {run}"));
+            break;
+        };
+        if let Some((replay, stdin)) = replay.as_ref().zip(child.take_stdin()) {
             replay.feed(stdin);
         }
         let exit = child.wait()?;
         *status = shell_status(exit);
 
-        let stop = !exit.success() || interrupted.load(Ordering::Relaxed);
+        let stop = !exit.success() || relay.signal().is_some();
         if stop && run > 1 {
             // A run that was cut short would skew the others.
             say(format_args!(
@@ -143,8 +125,20 @@ fn series(command: &[OsString], runs: usize, status: &mut u8) -> Result<Recordin
     Recording::of_runs(snapshots)
 }
 
+fn show_progress(run: usize, runs: usize, started: Instant) {
+    let done = run - 1;
+    if done == 0 {
+        return say(format_args!("run 1 of {runs}"));
+    }
+    let left = started
+        .elapsed()
+        .mul_f64((runs - done) as f64 / done as f64);
+    let left = units::time(left);
+    say(format_args!("run {run} of {runs}, about {left} left"));
+}
+
 /// The snapshots that the processes of one run left, merged.
-fn collect(folder: &std::path::Path, program: &str, exit: ExitStatus) -> Result<Snapshot> {
+fn collect(folder: &Path, program: &str, exit: ExitStatus) -> Result<Snapshot> {
     let files = snapshot_files(folder)?;
     ensure!(
         !files.is_empty() || exit.code().is_some(),
@@ -166,9 +160,20 @@ fn collect(folder: &std::path::Path, program: &str, exit: ExitStatus) -> Result<
 fn shell_status(exit: ExitStatus) -> u8 {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&exit) {
-        return 128_u8.saturating_add(signal as u8);
+        return status_of_signal(signal);
     }
     exit.code()
         .and_then(|code| code.try_into().ok())
         .unwrap_or(1)
+}
+
+pub(crate) fn status_of_signal(signal: i32) -> u8 {
+    128_u8.saturating_add(signal as u8)
+}
+
+fn status_of_failed_start(error: &io::Error) -> u8 {
+    match error.kind() {
+        ErrorKind::NotFound => 127,
+        _ => 126,
+    }
 }

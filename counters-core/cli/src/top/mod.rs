@@ -17,6 +17,7 @@ use ratatui::crossterm::event::{self, Event, KeyEventKind};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::args;
+use crate::run::status_of_signal;
 use board::Board;
 use controls::{Controls, Request};
 use watch::Watch;
@@ -49,7 +50,7 @@ pub(crate) fn command(args: &args::Top) -> Result<u8> {
     let mut session = Session::start()?;
     loop {
         if let number @ 1.. = signal.load(Ordering::Relaxed) {
-            return Ok(128 + number as u8);
+            return Ok(status_of_signal(number as i32));
         }
         // The file may be whole again by the next look, and until then the status line says why not.
         if !controls.is_paused

@@ -74,6 +74,17 @@ fn a_failed_run_ends_the_series_and_is_left_out() {
 }
 
 #[test]
+fn sigterm_ends_the_program_and_what_it_wrote_is_reported() {
+    let folder = with_program("sh record.sh; kill -TERM $PPID; exec sleep 100");
+    let ran = folder.run("run -n 2 -- sh program.sh");
+    assert_eq!(ran.status, 143);
+    assert_lines(
+        &ran.stderr,
+        &["counters: stopped after the first run", "n 1"],
+    );
+}
+
+#[test]
 fn a_program_that_wrote_nothing_gets_advice_and_the_old_file_stays() {
     for (script, status, advice) in [
         ("true", 2, "counters_core::init()"),
