@@ -35,6 +35,19 @@ gauges! {
     }
 }
 
+timers! {
+    #[timer(prefix = "gc", always)]
+    enum GcPhase {
+        /// A whole collection, during which the program stands still.
+        #[timer(histogram)]
+        Pause,
+        /// Finding the live objects.
+        Mark,
+        /// Freeing the others.
+        Sweep,
+    }
+}
+
 /// A type of object that the heap has a pool for.
 pub trait Object: Trace + Sized {
     const COUNTER: Alloc;
@@ -43,11 +56,11 @@ pub trait Object: Trace + Sized {
 }
 
 macro_rules! pools {
-    ($($field:ident: $object:ident,)*) => {
+    ($($(#[$help:meta])* $field:ident: $object:ident,)*) => {
         /// Objects allocated, by type.
         #[derive(Counters)]
         pub enum Alloc {
-            $($object,)*
+            $($(#[$help])* $object,)*
         }
 
         #[derive(Default)]
@@ -58,7 +71,7 @@ macro_rules! pools {
         impl Pools {
             /// # Safety
             /// As for [`Pool::sweep`].
-            #[timed(name = "gc.sweep", always)]
+            #[timed(GcPhase::Sweep)]
             unsafe fn sweep(&mut self) -> usize {
                 // SAFETY: the caller's promise covers every pool.
                 unsafe { [$(self.$field.sweep()),*].iter().sum() }
@@ -76,15 +89,25 @@ macro_rules! pools {
 }
 
 pools! {
+    /// Strings.
     texts: Text,
+    /// Memory for the characters of one or more strings.
     text_buffers: TextBuffer,
+    /// Functions and methods in the source.
     functions: Function,
+    /// Function declarations that were run.
     closures: Closure,
+    /// Variables that a closure captured.
     upvalues: Upvalue,
+    /// Methods that were read without being called.
     bound_methods: BoundMethod,
+    /// Built-in functions.
     natives: Native,
+    /// Class declarations that were run.
     classes: Class,
+    /// Hidden classes: one for each order of fields.
     shapes: Shape,
+    /// Instances of classes.
     instances: Instance,
 }
 
@@ -138,12 +161,12 @@ impl Heap {
     ///
     /// # Safety
     /// `mark_roots` must lead to every object that will be used again.
-    #[timed(name = "gc.pause", histogram)]
+    #[timed(GcPhase::Pause)]
     pub unsafe fn collect(&mut self, mark_roots: impl FnOnce(&mut Marker)) {
         self.publish_size();
         let root_bytes;
         {
-            scope!("gc.mark", always);
+            scope!(GcPhase::Mark);
             let mut marker = Marker::default();
             mark_roots(&mut marker);
             root_bytes = marker.values_seen() * size_of::<Value>();
