@@ -19,6 +19,8 @@ const PROGRAMS: [&str; 4] = ["closures", "field_order", "particles", "trees"];
 const NEVER_STARTED: [u8; 3] = [64, 65, 74];
 
 /// Run a Lox program on the demo VM, and show where the time went and what was counted
+///
+/// The report also goes to target/report, as JSON and as a web page.
 #[derive(clap::Args)]
 pub struct Report {
     /// The program [default: several from counters-demo-vm/programs, in one report]
@@ -43,7 +45,7 @@ impl Report {
 
         let (mut snapshots, mut status) = (Vec::new(), 0);
         for file in files {
-            eprintln!("Running {file:?}");
+            eprintln!("Running {}", file.display());
             let command = [&[vm.clone().into()], &*self.options, &[file.into()]].concat();
             let outcome = record(&command, 1);
             status = outcome.status;
@@ -82,6 +84,9 @@ fn show(recording: &Recording, workspace: &Workspace) -> Result<()> {
         let path = folder.join(name);
         Output::File(path.clone()).write(&render(format)?)?;
         eprintln!("Wrote {}", path.display());
+    }
+    if recording.total().timeline().is_empty() {
+        eprintln!("With COUNTERS_TRACE=1, the page also has a timeline.");
     }
     Ok(())
 }

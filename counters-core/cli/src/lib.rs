@@ -2,12 +2,12 @@
 
 mod args;
 mod check;
-pub mod diff;
+mod diff;
 mod filter;
 mod format;
-pub mod html;
+mod html;
 mod list;
-pub mod measure;
+mod measure;
 mod output;
 mod recording;
 mod run;

@@ -6,16 +6,13 @@ use counters_core::render::{Column, Document, Table};
 use counters_core::snapshot::Row;
 use counters_core::{Kind, Snapshot};
 
-use crate::format::{TableFormat, by_extension};
+use crate::format::{TableFormat, requested};
 use crate::measure::why_unrecorded;
 use crate::{Limit, Output, Recording, args};
 
 pub(crate) fn command(args: &args::List) -> Result<()> {
     let output = Output::new(args.view.output.as_deref(), &[&args.file])?;
-    let format = args
-        .format
-        .or_else(|| by_extension(&output))
-        .unwrap_or(TableFormat::Text);
+    let format = requested(args.format, &output)?.unwrap_or(TableFormat::Text);
     let mut recording = Recording::load(&args.file)?;
     recording.narrow(&args.view.filter())?;
     // An entry that fired only before a reset has still fired.

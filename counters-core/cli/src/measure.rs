@@ -12,7 +12,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// A number that keeps every digit while it is whole.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Number {
+pub(crate) enum Number {
     /// An integer.
     Whole(i128),
     /// A mean or a ratio.
@@ -21,10 +21,10 @@ pub enum Number {
 
 impl Number {
     /// Zero.
-    pub const ZERO: Self = Self::Whole(0);
+    pub(crate) const ZERO: Self = Self::Whole(0);
 
     /// The nearest float.
-    pub fn as_f64(self) -> f64 {
+    pub(crate) fn as_f64(self) -> f64 {
         match self {
             Self::Whole(value) => value as f64,
             Self::Real(value) => value,
@@ -33,7 +33,7 @@ impl Number {
 
     /// `self - other`.
     #[must_use]
-    pub fn minus(self, other: Self) -> Self {
+    pub(crate) fn minus(self, other: Self) -> Self {
         match (self, other) {
             (Self::Whole(a), Self::Whole(b)) => Self::Whole(a.saturating_sub(b)),
             _ => Self::Real(self.as_f64() - other.as_f64()),
@@ -41,12 +41,12 @@ impl Number {
     }
 
     /// How it compares with zero.
-    pub fn sign(self) -> Ordering {
+    pub(crate) fn sign(self) -> Ordering {
         self.as_f64().partial_cmp(&0.0).unwrap_or(Ordering::Equal)
     }
 
     /// As people read it, in `unit`: `1,234` or `1.50 MiB`.
-    pub fn show(self, unit: &str) -> String {
+    pub(crate) fn show(self, unit: &str) -> String {
         units::joined(match self {
             Self::Whole(value) => units::amount(value, unit),
             Self::Real(value) => units::scaled(value, unit),
@@ -54,7 +54,7 @@ impl Number {
     }
 
     /// Like [`show`](Self::show), with a `+` before an increase.
-    pub fn show_signed(self, unit: &str) -> String {
+    pub(crate) fn show_signed(self, unit: &str) -> String {
         format!(
             "{}{}",
             if self.sign().is_gt() { "+" } else { "" },
@@ -66,7 +66,7 @@ impl Number {
 /// One of the numbers that a row has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Measure {
+pub(crate) enum Measure {
     /// A timer's self time.
     #[serde(rename = "self")]
     SelfTime,
@@ -234,13 +234,13 @@ impl Reading {
 
 /// A measure over one or more runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sample {
+pub(crate) struct Sample {
     /// The mean.
-    pub mean: Number,
+    pub(crate) mean: Number,
     /// How many runs had it.
-    pub runs: usize,
+    pub(crate) runs: usize,
     /// The largest 95% error of a run in which it was an estimate, else 0.
-    pub error: f64,
+    pub(crate) error: f64,
     /// The variance between runs; 0 for a single one.
     variance: f64,
 }
@@ -273,7 +273,7 @@ impl Sample {
     }
 
     /// The mean as people read it, marked `~` if it is an estimate.
-    pub fn show(&self, unit: &str) -> String {
+    pub(crate) fn show(&self, unit: &str) -> String {
         format!(
             "{}{}",
             if self.error > 0.0 { "~" } else { "" },

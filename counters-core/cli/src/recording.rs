@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use counters_core::render::notes;
+use counters_core::snapshot::Span;
 use counters_core::{Snapshot, Timing};
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -175,6 +176,11 @@ pub(crate) fn merged(snapshots: impl IntoIterator<Item = Result<Snapshot>>) -> R
 pub(crate) fn mixes_clocks(a: &Snapshot, b: &Snapshot) -> bool {
     let (a, b) = (a.conditions(), b.conditions());
     a.clock != b.clock && a.timing != Timing::Off && b.timing != Timing::Off
+}
+
+/// A timeline, split into the spans of each thread.
+pub(crate) fn tracks<'a, 's>(spans: &'a [Span<'s>]) -> impl Iterator<Item = &'a [Span<'s>]> {
+    spans.chunk_by(|a, b| (a.thread, a.track) == (b.thread, b.track))
 }
 
 /// The `.json` files in `folder`, by name.

@@ -119,8 +119,8 @@ fn eventually<T>(what: &str, attempt: impl Fn() -> Option<T>) -> T {
     }
 }
 
-#[track_caller]
-fn assert_promtool_accepts(metrics: &str) {
+/// What `promtool check metrics` objects to.
+fn complaints(metrics: &str) -> Vec<String> {
     let mut input = tempfile::NamedTempFile::new().unwrap();
     input.write_all(metrics.as_bytes()).unwrap();
     let output = Command::new("promtool")
@@ -128,11 +128,9 @@ fn assert_promtool_accepts(metrics: &str) {
         .stdin(input.reopen().unwrap())
         .output();
     let output = output.expect("promtool is not installed: run .ci/install");
-    let complaints = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        output.status.success() && complaints.is_empty(),
-        "{complaints}"
-    );
+    let complaints = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.success(), complaints.is_empty());
+    complaints.lines().map(String::from).collect()
 }
 
 fn build_vm() -> PathBuf {
@@ -183,7 +181,7 @@ fn prometheus_scrapes_the_running_vm() {
     io::Read::read_exact(vm.0.stdout.as_mut().unwrap(), &mut [0]).unwrap();
 
     let _silent = TcpStream::connect(address).unwrap();
-    assert_promtool_accepts(&get(address, "/metrics").unwrap());
+    assert_eq!(complaints(&get(address, "/metrics").unwrap()), [""; 0]);
     let server = Server::scraping(address);
     assert_eq!(
         server.value("vm_read_parent_local_total", "vm.read_parent_local"),
@@ -195,7 +193,13 @@ fn prometheus_scrapes_the_running_vm() {
 
 #[test]
 fn promtool_accepts_every_kind_of_row_and_hostile_text() {
-    assert_promtool_accepts(&prometheus::exposition(&hostile_snapshot()));
+    let snapshot = hostile_snapshot();
+    assert_eq!(complaints(&prometheus::exposition(&snapshot)), [""; 0]);
+
+    // It reads only the older format, in which a counter's help is filed under `_total`.
+    let mut of_openmetrics = complaints(&prometheus::openmetrics(&snapshot));
+    of_openmetrics.retain(|line| !line.ends_with("_total no help text"));
+    assert_eq!(of_openmetrics, [""; 0]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use counters_core::render::Document;
 use counters_core::{Kind, Timing};
 
-use crate::format::{DiffFormat, TableFormat, by_extension};
+use crate::format::{DiffFormat, TableFormat, requested};
 use crate::measure::{Measure, Number, Sample, Uncertainty};
 use crate::recording::{describe, mixes_clocks};
 use crate::{Filter, Limit, Output, Recording, args};
@@ -18,10 +18,7 @@ use series::Side;
 pub(crate) fn command(args: &args::Diff) -> Result<()> {
     let view = &args.view;
     let output = Output::new(view.output.as_deref(), &[&args.old, &args.new])?;
-    let format = args
-        .format
-        .or_else(|| by_extension(&output))
-        .unwrap_or(DiffFormat::Text);
+    let format = requested(args.format, &output)?.unwrap_or(DiffFormat::Text);
     let (old, new) = (Recording::load(&args.old)?, Recording::load(&args.new)?);
     let filter = view.filter();
     let matches = |side: &Recording| side.total().rows().any(|row| filter.accepts(row.name));
@@ -45,41 +42,41 @@ pub(crate) fn command(args: &args::Diff) -> Result<()> {
 
 /// The differences between two recordings.
 #[derive(Clone, Debug)]
-pub struct Diff {
+pub(crate) struct Diff {
     /// By [`Change::section`], and within that the largest first. Equal values are left out.
-    pub changes: Vec<Change>,
+    pub(crate) changes: Vec<Change>,
     /// How many values were equal.
-    pub unchanged: usize,
+    pub(crate) unchanged: usize,
     /// What a reader must know to judge the comparison.
-    pub notes: Vec<String>,
+    pub(crate) notes: Vec<String>,
 }
 
 /// A value that is not the same on both sides.
 #[derive(Clone, Debug)]
-pub struct Change {
+pub(crate) struct Change {
     /// The row's name.
-    pub name: String,
+    pub(crate) name: String,
     /// The key, if this is about one key of the row.
-    pub key: Option<String>,
+    pub(crate) key: Option<String>,
     /// The row's kind.
-    pub kind: Kind,
+    pub(crate) kind: Kind,
     /// Which of the row's numbers this is.
-    pub measure: Measure,
+    pub(crate) measure: Measure,
     /// The unit of all numbers here: `ns`, `bytes`, another, or empty.
-    pub unit: String,
+    pub(crate) unit: String,
     /// The value before, if there was one.
-    pub old: Option<Sample>,
+    pub(crate) old: Option<Sample>,
     /// The value after, if there is one.
-    pub new: Option<Sample>,
+    pub(crate) new: Option<Sample>,
     /// Half the width of the difference's 95% interval, if runs or estimates give one.
-    pub margin: Option<f64>,
+    pub(crate) margin: Option<f64>,
     /// What to make of it.
-    pub verdict: Verdict,
+    pub(crate) verdict: Verdict,
 }
 
 /// What a difference amounts to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub(crate) enum Verdict {
     /// More than chance explains, as far as the data can tell.
     Changed,
     /// No more than chance explains.
@@ -94,20 +91,20 @@ pub enum Verdict {
 
 impl Change {
     /// New minus old, where a side that lacks the value counts as 0.
-    pub fn delta(&self) -> Number {
+    pub(crate) fn delta(&self) -> Number {
         let mean = |side: Option<Sample>| side.map_or(Number::ZERO, |sample| sample.mean);
         mean(self.new).minus(mean(self.old))
     }
 
     /// `amount` as a share of the old value, unless that is 0 or absent.
-    pub fn relative(&self, amount: f64) -> Option<f64> {
+    pub(crate) fn relative(&self, amount: f64) -> Option<f64> {
         Some(self.old?.mean.as_f64().abs())
             .filter(|&old| old > 0.0)
             .map(|old| amount / old)
     }
 
     /// The name with the key, and with the measure if the section has several.
-    pub fn label(&self) -> String {
+    pub(crate) fn label(&self) -> String {
         let key = self
             .key
             .as_ref()
@@ -120,7 +117,7 @@ impl Change {
     }
 
     /// The changes that this one is ranked among.
-    pub fn section(&self) -> Section {
+    pub(crate) fn section(&self) -> Section {
         match (self.measure, self.kind) {
             (Measure::SelfTime, _) => Section::SelfTime,
             (Measure::TotalTime, _) => Section::TotalTime,
@@ -135,7 +132,7 @@ impl Change {
 
 /// A set of changes whose sizes compare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Section {
+pub(crate) enum Section {
     /// Timers' self times.
     SelfTime,
     /// Timers' total times, where they differ from the self times.
@@ -154,7 +151,7 @@ pub enum Section {
 
 impl Section {
     /// Its heading.
-    pub fn title(self) -> &'static str {
+    pub(crate) fn title(self) -> &'static str {
         match self {
             Self::SelfTime => "Self time",
             Self::TotalTime => "Total time",
@@ -169,7 +166,7 @@ impl Section {
 
 impl Diff {
     /// Compares the rows that `filter` accepts. They are matched by path, or else by name.
-    pub fn new(old: &Recording, new: &Recording, filter: &Filter) -> Self {
+    pub(crate) fn new(old: &Recording, new: &Recording, filter: &Filter) -> Self {
         let sides = [Side::new(old, new, filter), Side::new(new, old, filter)];
         let ids: BTreeMap<_, _> = sides.iter().flat_map(Side::series).collect();
         let (mut changes, mut p_values, mut unchanged) = (Vec::new(), Vec::new(), 0);
@@ -231,7 +228,7 @@ impl Diff {
     }
 
     /// The comparison as tables.
-    pub fn document(&self, title: String, limit: Limit) -> Document {
+    pub(crate) fn document(&self, title: String, limit: Limit) -> Document {
         document::of(self, title, limit)
     }
 }

@@ -105,7 +105,18 @@ impl TableFormat {
     }
 }
 
-/// The format whose name is the output file's extension.
-pub(crate) fn by_extension<F: ValueEnum>(output: &Output) -> Option<F> {
+/// The format of tables or of a comparison that was asked for by name, else by the output file's
+/// extension. It is an error if that asks for a format which only snapshots have.
+pub(crate) fn requested<F: ValueEnum>(named: Option<F>, output: &Output) -> Result<Option<F>> {
+    let format = named.or_else(|| by_extension(output));
+    ensure!(
+        format.is_some() || by_extension::<Format>(output).is_none(),
+        "this command cannot write {}: choose another extension, or give --format",
+        output.extension().unwrap_or_default()
+    );
+    Ok(format)
+}
+
+fn by_extension<F: ValueEnum>(output: &Output) -> Option<F> {
     F::from_str(&output.extension()?, true).ok()
 }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::Recording;
 use crate::output::say;
+use crate::recording::tracks;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -58,8 +59,7 @@ pub(super) fn render(recording: &Recording) -> Result<String> {
         0,
         process.map_or("counters", |p| &p.name),
     )];
-    let tracks = spans.chunk_by(|a, b| (a.thread, a.track) == (b.thread, b.track));
-    for (track, tid) in tracks.zip(1..) {
+    for (track, tid) in tracks(&spans).zip(1..) {
         events.push(naming("thread_name", tid, track[0].thread));
         events.extend(track.iter().map(|span| Event {
             name: span.name,

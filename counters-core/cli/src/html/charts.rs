@@ -1,5 +1,6 @@
 //! The flame graph and the timeline. Both are nested bars along an axis of time.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 use super::cell::error_of_sum;
 use super::page::Text;
+use crate::recording::tracks;
 
 #[derive(Serialize)]
 pub(super) struct Chart {
@@ -24,6 +26,13 @@ pub(super) struct Chart {
 struct Lane {
     thread: Option<Text>,
     bars: Vec<Bar>,
+}
+
+impl Lane {
+    fn busy_ns(&self) -> u128 {
+        let outermost = |&Bar(depth, _, length, ..): &Bar| (depth == 0).then_some(length);
+        self.bars.iter().filter_map(outermost).sum()
+    }
 }
 
 /// Depth, start and length in nanoseconds, whether it is an estimate, its name, and its facts. The
@@ -106,15 +115,15 @@ fn time(time: Duration, error: Option<Duration>) -> String {
     }
 }
 
-/// The traced scopes, if there are any, with a lane for each thread.
+/// The traced scopes, if there are any, with a lane for each thread, the busiest first.
 pub(super) fn timeline(snapshot: &Snapshot) -> Option<Chart> {
     let spans = snapshot.timeline();
     let origin = spans.iter().map(|span| span.start).min()?;
     let mut texts = Texts::default();
-    let lanes = spans
-        .chunk_by(|a, b| (a.thread, a.track) == (b.thread, b.track))
+    let mut lanes: Vec<_> = tracks(&spans)
         .map(|track| lane(track, origin, &mut texts))
         .collect();
+    lanes.sort_by_cached_key(|lane| Reverse(lane.busy_ns()));
     Some(Chart {
         labels: ["label", "duration", "start", "recorded"],
         lanes,

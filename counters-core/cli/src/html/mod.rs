@@ -29,14 +29,14 @@ const SCRIPT: &str = concat!(
 );
 
 /// The page for the sum of the recording's runs. By default its tables have every row.
-pub fn report(recording: &Recording, limit: Limit) -> Result<String> {
+pub(crate) fn report(recording: &Recording, limit: Limit) -> Result<String> {
     let mut plain = render::report(recording.total(), limit);
     plain.notes = recording.notes();
     html(&report::page(recording, limit), &plain)
 }
 
 /// The page for a comparison. By default its tables have every row.
-pub fn diff(diff: &Diff, title: String, limit: Limit) -> Result<String> {
+pub(crate) fn diff(diff: &Diff, title: String, limit: Limit) -> Result<String> {
     let page = comparison::page(diff, limit);
     html(&page, &diff.document(title, limit))
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use counters_core::Snapshot;
 use counters_core::render::units::{grouped, percent, share, time};
+use counters_core::snapshot::Row;
 
 use super::page::{Page, Text, View};
 use super::{charts, distributions, tables};
@@ -55,7 +56,7 @@ fn figures(snapshot: &Snapshot, threads: usize) -> Vec<(&'static str, Text)> {
     let some_count = |count: i128| (count > 0).then(|| grouped(count));
     let elapsed = Duration::from_nanos(snapshot.conditions().elapsed_ns);
     let calls = snapshot.timers().map(|row| i128::from(row.value.calls));
-    let fired = |row: &counters_core::snapshot::Row<'_>| row.value.is_some_and(|v| !v.is_zero());
+    let fired = |row: &Row<'_>| row.value.is_some_and(|v| !v.is_zero());
     let entries = snapshot.rows().filter(fired).count();
     let caches = snapshot.caches();
     let missed = share(

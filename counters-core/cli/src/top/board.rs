@@ -4,8 +4,8 @@ use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
 use counters_core::render::units::{error, percent, share};
-use counters_core::snapshot::{Row, Value};
-use counters_core::{Snapshot, TimerStats};
+use counters_core::snapshot::{KeyStats, Row, Value};
+use counters_core::{Kind, Snapshot, TimerStats};
 
 use crate::html::site_name;
 use crate::measure::Number;
@@ -197,9 +197,7 @@ impl Lines {
         let Some(keys) = row.keys else { return };
         let is_timer = matches!(row.value, Some(Value::Timer(_)));
         let unit = if is_timer { "ns" } else { &row.meta.unit };
-        let weight = |key: &counters_core::snapshot::KeyStats| {
-            i128::from(if is_timer { key.self_ns } else { key.count })
-        };
+        let weight = |key: &KeyStats| i128::from(if is_timer { key.self_ns } else { key.count });
         let steps = changed.keys.into_iter().flat_map(|keys| keys.ranked());
         let steps: HashMap<_, _> = steps.map(|key| (&key.key, weight(key))).collect();
         for key in keys.ranked() {
@@ -232,7 +230,7 @@ impl Lines {
     }
 }
 
-fn id<'a>(row: &Row<'a>) -> (counters_core::Kind, &'a str) {
+fn id<'a>(row: &Row<'a>) -> (Kind, &'a str) {
     (row.meta.kind, &row.meta.path)
 }
 

@@ -84,6 +84,7 @@ fn a_failed_command_leaves_its_output_file_whole() {
         "report full.json --filter nothing -o out.md",
         "no name matches",
     );
+    folder.refuses("diff full.json full.json -o out.json", "cannot write json");
     folder.refuses("report full.json -f text -o full.json", "is an input");
     folder.refuses(
         "report full.json -o no/such/folder.txt",

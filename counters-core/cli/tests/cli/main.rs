@@ -1,6 +1,7 @@
 //! The `counters` binary, driven as a user drives it.
 
 mod check;
+mod damage;
 mod diff;
 mod files;
 mod formats;

@@ -5,7 +5,7 @@ const links = el("nav", { ariaLabel: "Sections" });
 const nothing = el("p", { className: "nothing", role: "status" });
 const query = el("input", {
   type: "search",
-  placeholder: "Search names, keys and help  ( / )",
+  placeholder: "Search names, keys, help ( / )",
   ariaLabel: "Search",
   oninput: search,
 });
