@@ -4,15 +4,19 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::clock::{self, CpuClock};
-use crate::declare::{Flags, Site};
+use crate::declare::{Flags, Site, Slot};
+use crate::memory::{SysVec, sys_vec};
 use crate::store::{self, STORES};
 use crate::sync::Lock;
 use crate::timing::{Request, sampler};
 use crate::{Clock, Role, Timing, registry};
 
-/// Zero while no thread times anything but its `always` timers, which is all that a scope then
-/// looks at. Bit 0 is the process's timing, and the rest counts manual clocks.
+/// Zero while no thread times anything but its `always` timers. Bit 0 is the process's timing,
+/// and the rest counts manual clocks.
 static ANY_TIMING: AtomicUsize = AtomicUsize::new(0);
+
+/// The sites that have found it zero. Each keeps that in its slot, which a scope reads anyway.
+static RESTING: Lock<SysVec<&Slot>> = Lock::new(sys_vec());
 
 static SETTINGS: Lock<Settings> = Lock::new(Settings {
     timing: None,
@@ -58,6 +62,7 @@ impl Settings {
         }
         let wants_sampler = settings.timing() == Timing::Auto && settings.clock == Clock::Wall;
         drop(settings);
+        wake_sites();
         if wants_sampler {
             sampler::start();
         }
@@ -114,6 +119,20 @@ pub(crate) fn any_timing() -> bool {
     crate::ON && ANY_TIMING.load(Relaxed) != 0
 }
 
+#[cold]
+pub(crate) fn rest(slot: &'static Slot) {
+    let mut resting = RESTING.lock();
+    if !any_timing() {
+        slot.set_resting(true);
+        resting.push(slot);
+    }
+}
+
+fn wake_sites() {
+    let mut resting = RESTING.lock();
+    resting.drain(..).for_each(|slot| slot.set_resting(false));
+}
+
 /// Whether a site's timer may be on for the calling thread.
 #[inline(always)]
 pub(crate) fn may_time(site: Site) -> bool {
@@ -129,6 +148,7 @@ pub fn tracing() -> bool {
 pub(crate) fn count_manual_clock(installed: bool) {
     if installed {
         ANY_TIMING.fetch_add(2, SeqCst);
+        wake_sites();
         let mut settings = SETTINGS.lock();
         if settings.last_timing_on == Timing::Off {
             settings.last_timing_on = Timing::Exact;

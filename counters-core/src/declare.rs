@@ -105,15 +105,17 @@ impl Flags {
 /// Where an entry records.
 #[derive(Debug)]
 pub struct Slot {
-    /// An index into each thread's store, per role. The two values that are no index are past
+    /// An index into each thread's store, per role. The values that are no index are past
     /// the end of every store, so one bounds check catches them too.
     indices: [AtomicU32; 2],
     row: AtomicRef<Row>,
 }
 
 impl Slot {
-    const UNREGISTERED: u32 = u32::MAX;
-    const OFF: u32 = u32::MAX - 1;
+    /// Added to a timer's indices while timing is off everywhere.
+    const RESTING: u32 = 1 << 31;
+    const UNREGISTERED: u32 = Self::RESTING - 1;
+    const OFF: u32 = Self::RESTING - 2;
 
     #[must_use]
     #[expect(clippy::new_without_default, reason = "only statics are built")]
@@ -129,6 +131,13 @@ impl Slot {
         Self {
             indices: [AtomicU32::new(index), AtomicU32::new(index)],
             row: AtomicRef::none(),
+        }
+    }
+
+    pub(crate) fn set_resting(&self, resting: bool) {
+        let flag = if resting { Self::RESTING } else { 0 };
+        for index in &self.indices {
+            _ = index.fetch_update(Relaxed, Relaxed, |old| Some(old & !Self::RESTING | flag));
         }
     }
 
@@ -182,6 +191,12 @@ impl Site {
         self.slot.indices[column].load(Relaxed) as usize
     }
 
+    /// The same for a timer, unless timing is known to be off.
+    #[inline(always)]
+    pub(crate) fn index_unless_resting(self, role: Role) -> Option<usize> {
+        Some(self.index(role)).filter(|&index| index < Slot::RESTING as usize)
+    }
+
     /// Whether `index` says that detail is off. Constant for an entry that is no detail.
     #[inline(always)]
     pub(crate) fn is_off(self, index: usize) -> bool {
@@ -210,7 +225,8 @@ impl Site {
             return None;
         }
         let row = self.row();
-        (self.slot.indices[0].load(Relaxed) < Slot::OFF).then_some(row)
+        let index = self.slot.indices[0].load(Relaxed) & !Slot::RESTING;
+        (index < Slot::OFF).then_some(row)
     }
 
     /// A site from the two words that a hot path passes to its cold half.

@@ -228,18 +228,27 @@ impl<T> Growable<T> {
     }
 }
 
-impl<T: Clone + Default> Growable<T> {
+impl<T: Clone> Growable<T> {
     /// The item at `index`, growing to hold it. Callers take turns, or else growth loses writes.
     #[inline]
-    pub(crate) fn reach(&self, index: usize) -> &'static T {
+    pub(crate) fn reach(&self, index: usize) -> &'static T
+    where
+        T: Default,
+    {
+        self.reach_with(index, T::default)
+    }
+
+    /// The same, where `blank` makes the new items.
+    #[inline]
+    pub(crate) fn reach_with(&self, index: usize, blank: impl Fn() -> T) -> &'static T {
         let known = self.items().get(index);
-        known.unwrap_or_else(|| &self.grow(index + 1)[index])
+        known.unwrap_or_else(|| &self.grow(index + 1, blank)[index])
     }
 
     #[cold]
-    fn grow(&self, least: usize) -> &'static [T] {
+    fn grow(&self, least: usize, blank: impl Fn() -> T) -> &'static [T] {
         let old = self.items();
-        let item = |at| old.get(at).cloned().unwrap_or_default();
+        let item = |at| old.get(at).cloned().unwrap_or_else(&blank);
         let new = leak_slice((0..least.next_power_of_two().max(16)).map(item));
         self.items.store(new.as_ptr().cast_mut(), Release);
         self.len.store(new.len(), Release);

@@ -5,7 +5,7 @@ use std::task::{Context, Poll};
 
 use super::{AsTimer, Scope, TimerId};
 use crate::declare::Site;
-use crate::timing::{self, Suspended, Token};
+use crate::timing::{self, Suspended};
 
 pin_project_lite::pin_project! {
     pub struct Timed<F> {
@@ -29,18 +29,16 @@ pin_project_lite::pin_project! {
 struct Call {
     /// Taken by the first poll.
     site: Option<Site>,
-    token: Token,
     suspended: Suspended,
 }
 
 impl Call {
     #[inline]
     fn resume(&mut self) -> Scope {
-        match self.site.take() {
-            Some(site) => self.token = timing::enter(site),
+        Scope::new(match self.site.take() {
+            Some(site) => timing::enter(site),
             None => self.suspended.resume(),
-        }
-        Scope::new(self.token)
+        })
     }
 }
 
@@ -60,8 +58,7 @@ impl<F: Future> Future for Timed<F> {
         let scope = this.call.resume();
         let result = future.poll(context);
         if result.is_pending() {
-            this.call.token = scope.into_token();
-            this.call.suspended.suspend(depth);
+            this.call.suspended.suspend(scope.into_entry(), depth);
         }
         result
     }
@@ -81,7 +78,6 @@ pub fn timed_future_as<F>(timer: TimerId, future: F) -> Timed<F> {
 fn timed<F>(site: Option<Site>, future: F) -> Timed<F> {
     let call = Call {
         site,
-        token: Token::NONE,
         suspended: Suspended::new(),
     };
     let future = Some(future);

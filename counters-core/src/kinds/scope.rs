@@ -8,7 +8,7 @@ use super::AsTimer;
 use crate::declare::Site;
 use crate::key::Key;
 use crate::limits::{ATTACHED_ROWS, LABEL_BYTES};
-use crate::timing::{self, Token};
+use crate::timing::{self, Entry, Token};
 use crate::{Snapshot, control};
 
 /// An open scope. Dropping it ends the scope, and any that were opened after it.
@@ -16,22 +16,20 @@ use crate::{Snapshot, control};
 /// It cannot be sent to another thread, since a scope is time on one thread.
 #[must_use = "the scope ends as soon as this is dropped: write `let _scope = ..` or use `scope!`"]
 pub struct Scope {
-    token: Token,
+    entry: Option<Entry>,
     not_send: PhantomData<*const ()>,
 }
 
 impl Scope {
-    pub(super) const NONE: Self = Self::new(Token::NONE);
-
     #[inline(always)]
-    pub(super) const fn new(token: Token) -> Self {
+    pub(super) const fn new(entry: Option<Entry>) -> Self {
         let not_send = PhantomData;
-        Self { token, not_send }
+        Self { entry, not_send }
     }
 
     /// Leaves the scope open.
-    pub(super) fn into_token(self) -> Token {
-        std::mem::ManuallyDrop::new(self).token
+    pub(super) fn into_entry(self) -> Option<Entry> {
+        std::mem::ManuallyDrop::new(self).entry
     }
 
     /// Gives this call and its self time to another timer.
@@ -39,35 +37,35 @@ impl Scope {
     /// The timer that it was entered with is always measured from then on.
     #[inline]
     pub fn retarget(&mut self, timer: impl AsTimer) {
-        if let Some(site) = timer.site().filter(|_| self.token != Token::NONE) {
-            timing::retarget(Some(self.token), site);
+        if let Some((entry, site)) = self.entry.zip(timer.site()) {
+            timing::retarget(Some(entry.token), site);
         }
     }
 
     /// Names the scope's event on the timeline. It is formatted only while tracing is on.
     #[inline]
     pub fn label(&mut self, label: impl Display) {
-        if self.is_traced() {
-            set_label(self.token, &label);
+        if let Some(token) = self.traced() {
+            set_label(token, &label);
         }
     }
 
     /// Puts a capture's counts, and its timers' self times in nanoseconds, on the scope's event on
     /// the timeline.
     pub fn attach(&mut self, rows: &Snapshot) {
-        if self.is_traced() {
+        if let Some(token) = self.traced() {
             let counters = rows.counters().map(|row| (row.name, row.value));
             let self_time = |stats: crate::TimerStats| crate::snapshot::nanos(stats.self_time);
             let timers = rows.timers().map(|row| (row.name, self_time(row.value)));
             let rows = counters.chain(timers).filter(|&(_, value)| value > 0);
             let rows: Vec<_> = rows.take(ATTACHED_ROWS).collect();
-            timing::annotate(self.token, |note| note.set_rows(&rows));
+            timing::annotate(token, |note| note.set_rows(&rows));
         }
     }
 
     #[inline]
-    fn is_traced(&self) -> bool {
-        control::tracing() && self.token != Token::NONE
+    fn traced(&self) -> Option<Token> {
+        Some(self.entry?.token).filter(|_| control::tracing())
     }
 }
 
@@ -91,7 +89,7 @@ fn set_label(token: Token, label: &dyn Display) {
 impl Drop for Scope {
     #[inline(always)]
     fn drop(&mut self) {
-        timing::exit(self.token);
+        timing::exit(self.entry);
     }
 }
 
@@ -120,7 +118,7 @@ pub fn enter(site: Site) -> Scope {
 pub fn enter_timer(timer: &(impl AsTimer + ?Sized)) -> Scope {
     match timer.site() {
         Some(site) => enter(site),
-        None => Scope::NONE,
+        None => Scope::new(None),
     }
 }
 
@@ -129,6 +127,6 @@ pub fn enter_keyed(site: Site, key: impl Key) -> Scope {
     if control::may_time(site) {
         Scope::new(timing::enter_keyed(site, key.value()))
     } else {
-        Scope::NONE
+        Scope::new(None)
     }
 }

@@ -33,7 +33,7 @@ pub trait Timers: Declared<Timer> {
     /// Opens a scope that counts under `key` as well. Such a scope always reads the clock.
     #[inline]
     fn enter_keyed(&self, key: impl Key) -> Scope {
-        Site::of(self).map_or(Scope::NONE, |site| enter_keyed(site, key))
+        Site::of(self).map_or(Scope::new(None), |site| enter_keyed(site, key))
     }
 
     /// Adds one call that no scope covers, so it takes time from no other timer.
@@ -98,7 +98,7 @@ impl TimerId {
     #[inline]
     pub fn enter_keyed(&self, key: impl Key) -> Scope {
         self.site()
-            .map_or(Scope::NONE, |site| enter_keyed(site, key))
+            .map_or(Scope::new(None), |site| enter_keyed(site, key))
     }
 
     /// Adds one call that no scope covers, so it takes time from no other timer.

@@ -3,7 +3,7 @@
 use super::recorder::{Ending, Recorder};
 use super::timeline::Note;
 use super::tree::Account;
-use super::{Token, record};
+use super::{Entry, Token, record};
 use crate::declare::{Flags, Site};
 use crate::key::KeyValue;
 use crate::store::{KeyPlace, with_store};
@@ -19,20 +19,18 @@ pub(super) struct Extras {
 }
 
 /// Enters a scope that also counts under `key`. It is always measured.
-pub(crate) fn enter_keyed(site: Site, key: KeyValue<'_>) -> Token {
-    let entered = with_store(|store, role| {
+pub(crate) fn enter_keyed(site: Site, key: KeyValue<'_>) -> Option<Entry> {
+    with_store(|store, role| {
         record(store, |recorder| {
             let timer = recorder.timer_at(site, role, site.flags.has(Flags::ALWAYS))?;
             let place = store.key_place(timer.row.id()?, key);
-            let depth = store.timings.stack.depth();
-            let token = recorder.enter(timer, Token(timer.token.get()).at(depth), false)?;
+            let entry = recorder.enter(timer, false)?;
             place.pins.add(1);
             place.open.add(1);
-            recorder.extras(depth).key = Some(place);
-            Some(token)
-        })
-    });
-    entered.flatten().unwrap_or(Token::NONE)
+            recorder.extras(recorder.own.frames.len() - 1).key = Some(place);
+            Some(entry)
+        })?
+    })
 }
 
 /// Changes what the timeline will say about a scope.
@@ -40,10 +38,6 @@ pub(crate) fn annotate(token: Token, change: impl FnOnce(&mut Note)) {
     with_store(|store, _| {
         record(store, |recorder| {
             let at = recorder.find(token)?;
-            if at >= recorder.own.frames.len() {
-                recorder.advance();
-                recorder.measure_below(at + 1);
-            }
             recorder.never_sample(recorder.own.frames[at].timer);
             change(&mut recorder.extras(at).note);
             Some(())

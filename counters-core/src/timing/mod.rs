@@ -1,14 +1,14 @@
 //! Scopes.
 //!
-//! A thread's open scopes are marks on its [`Stack`]. A scope is one of two things:
+//! A scope is one of two things:
 //!
 //! - **Measured.** It reads the clock on entry and exit, and has a frame and a node in the tree.
 //!   All time between two readings goes to the innermost measured scope, the *context*.
-//! - **Sampled.** It pushes a mark, pops it and counts the call, inline. The sampler looks at the
-//!   stack now and then, and what it sees later splits the context's time.
+//! - **Sampled.** It pushes a mark on the thread's [`Stack`], pops it and counts the call, inline.
+//!   The sampler looks at the marks now and then, and what it sees later splits the context's time.
 //!
-//! Measured scopes are always the bottom of the stack: a sampled scope becomes measured, from then
-//! on, when anything above it is. Only the owner writes a thread's timings. Other threads leave a
+//! Measured scopes are always the outer ones: a sampled scope becomes measured, from then on, when
+//! anything inside it is. Only the owner writes a thread's timings. Other threads leave a
 //! [`Request`], which also shuts the inline path, so the owner attends before its stack changes.
 
 mod extras;
@@ -36,11 +36,11 @@ pub(crate) use overhead::Overhead;
 pub(crate) use reading::{Reading, TimerReading, Weight};
 pub(crate) use requests::{Request, adjust, retire, settle};
 pub(crate) use retarget::retarget;
-pub(crate) use stack::{NO_STACK, Stack, Token, depth, enter, exit};
+pub(crate) use stack::{Entry, NO_STACK, Stack, Token, depth, enter, exit};
 pub(crate) use suspend::Suspended;
 
 use self::recorder::{Private, Recorder};
-use crate::memory::{AtomicRef, Word};
+use crate::memory::Word;
 use crate::store::Mine;
 
 /// The timers' part of a store.
@@ -51,8 +51,6 @@ pub(crate) struct Timings {
     /// A set of [`Request`]s.
     requests: AtomicU8,
     time: timebase::Time,
-    /// The node of the innermost measured scope.
-    context: AtomicRef<tree::Node>,
     /// The [`tree::Account`] that time goes to.
     account: Word,
     tree: tree::Tree,
@@ -72,14 +70,13 @@ unsafe impl Sync for Timings {}
 impl Timings {
     pub(crate) fn new() -> Self {
         let tree = tree::Tree::new();
-        let context = AtomicRef::none();
-        context.set(tree.root);
+        let stack = Stack::new();
+        stack.context.set(tree.root);
         Self {
-            stack: Stack::new(),
+            stack,
             version: Word::new(0),
             requests: AtomicU8::new(Request::Settings as u8),
             time: timebase::Time::default(),
-            context,
             account: Word::new(0),
             private: UnsafeCell::new(Private::new(tree.root)),
             tree,

@@ -4,8 +4,9 @@ use std::hint::black_box;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::timebase::{Shortcut, Time};
-use super::{Stack, Token};
+use super::{Stack, exit};
 use crate::clock;
+use crate::memory::leak;
 
 /// The cost of one scope in nanoseconds, from a tight loop. Amid real code it varies.
 #[derive(Clone, Copy, Default)]
@@ -35,15 +36,11 @@ fn once(bits: &AtomicU64, measure: fn() -> f64) -> f64 {
 }
 
 fn sampled_scope() -> f64 {
-    let stack = Stack::new();
-    stack.gates.reach(0).token.set(Token::new(0, 0).0);
-    stack.marks.reach(0);
+    let stack = leak(Stack::new());
+    stack.reach_gate(0).set_sampled(true);
     stack.open();
-    let stack = black_box(&stack);
-    best_time(|| {
-        let token = stack.try_enter(0).unwrap_or(Token::NONE);
-        stack.depth.set(stack.try_finish(token).unwrap_or(0));
-    })
+    let stack = black_box(stack);
+    best_time(|| exit(stack.try_enter(0)))
 }
 
 fn clock_reading() -> f64 {

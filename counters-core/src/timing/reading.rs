@@ -115,7 +115,7 @@ impl Timings {
 
     fn present(&self, abandoned: bool) -> Present {
         let charged = self.time.charged.get();
-        let has_scopes = self.stack.depth.acquire() > 0;
+        let has_scopes = self.stack.depth() > 0;
         let account = [Account::Certain, Account::Pooled][self.account.get() as usize];
         let is_running = !abandoned && (has_scopes || account == Account::Pooled);
         let now = if is_running {
@@ -129,19 +129,13 @@ impl Timings {
             let sampled_at = self.time.of_clock(self.mailbox.sample().at);
             dwell = elapsed(sampled_at, now).min(uncharged);
         }
-        let marks = (0..self.stack.depth()).rev().map(|at| self.stack.mark(at));
-        let sampled = marks.take_while(|mark| !mark.is_measured());
-        let mut sampled: Vec<_> = sampled
-            .filter_map(|m| self.stack.timer(m.timer()))
-            .collect();
-        sampled.reverse();
         Present {
             now,
-            context: self.context.get().unwrap_or(self.tree.root),
+            context: self.stack.context.get().unwrap_or(self.tree.root),
             account,
             uncharged,
             dwell: if dwell < LONG { 0 } else { dwell },
-            sampled,
+            sampled: self.stack.sampled().collect(),
         }
     }
 
@@ -175,7 +169,7 @@ impl Timings {
         let so_far = timer.origin.get().wrapping_add(now);
         let total = timer.total.get();
         let unfinished = if open > 0 { elapsed(total, so_far) } else { 0 };
-        let gate = self.stack.gates.items().get(timer.row.index as usize);
+        let gate = self.stack.gate(timer.row.index as usize);
         TimerReading {
             row: timer.row.id().unwrap_or(RowId(0)),
             measured_calls: timer.calls.get(),

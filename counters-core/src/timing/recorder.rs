@@ -4,18 +4,19 @@ use super::extras::Extras;
 use super::requests::Mode;
 use super::timebase::Shortcut;
 use super::tree::{Account, ByPair, Node, Share, Timer};
-use super::{Timings, Token, record};
-use crate::Role;
+use super::{Entry, Timings, Token, record};
 use crate::declare::{Group, Site, Slot};
 use crate::limits::OPEN_SCOPES;
 use crate::memory::{SysVec, sys_map, sys_vec};
 use crate::registry::Row;
 use crate::store::{Mine, with_store};
+use crate::{Role, control};
 
 /// A measured scope that is open.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 pub(super) struct Frame {
+    pub(super) token: Token,
     pub(super) timer: &'static Timer,
     pub(super) node: &'static Node,
     pub(super) start: u64,
@@ -52,8 +53,6 @@ pub(super) struct Private {
     /// The thread's time at the last reset.
     pub(super) reset_at: u64,
     pub(super) samples_taken: u64,
-    /// Some scope was resumed, so a token's depth may not be where it is.
-    pub(super) has_resumed: bool,
 }
 
 impl Private {
@@ -69,7 +68,6 @@ impl Private {
             extras: sys_vec(),
             reset_at: 0,
             samples_taken: 0,
-            has_resumed: false,
         }
     }
 }
@@ -88,18 +86,24 @@ pub(super) struct Recorder<'a> {
 
 // These are `extern "C"` so that they cannot unwind, and call sites need no landing pad for them.
 
+#[cold]
 #[inline(never)]
 #[expect(improper_ctypes_definitions, reason = "only Rust calls it")]
-pub(super) extern "C" fn enter(group: &'static Group, slot: &'static Slot) -> Token {
+pub(super) extern "C" fn enter(group: &'static Group, slot: &'static Slot) -> Option<Entry> {
+    if !control::any_timing() {
+        control::rest(slot);
+        return None;
+    }
     enter_site(Site::bare(group, slot), false)
 }
 
 #[inline(never)]
 #[expect(improper_ctypes_definitions, reason = "only Rust calls it")]
-pub(super) extern "C" fn enter_always(group: &'static Group, slot: &'static Slot) -> Token {
+pub(super) extern "C" fn enter_always(group: &'static Group, slot: &'static Slot) -> Option<Entry> {
     enter_site(Site::bare(group, slot), true)
 }
 
+#[cold]
 #[inline(never)]
 #[expect(improper_ctypes_definitions, reason = "only Rust calls it")]
 pub(super) extern "C" fn exit(token: Token) {
@@ -116,8 +120,8 @@ pub(super) extern "C" fn exit(token: Token) {
 }
 
 #[inline(always)]
-fn enter_site(site: Site, always: bool) -> Token {
-    let entered = with_store(
+fn enter_site(site: Site, always: bool) -> Option<Entry> {
+    with_store(
         #[inline(always)]
         |store, role| {
             record(
@@ -125,13 +129,11 @@ fn enter_site(site: Site, always: bool) -> Token {
                 #[inline(always)]
                 |recorder| {
                     let timer = recorder.timer_at(site, role, always)?;
-                    let token = Token(timer.token.get()).at(recorder.shared().stack.depth());
-                    recorder.enter(timer, token, !always)
+                    recorder.enter(timer, !always)
                 },
-            )
+            )?
         },
-    );
-    entered.flatten().unwrap_or(Token::NONE)
+    )
 }
 
 impl Recorder<'_> {
@@ -162,7 +164,11 @@ impl Recorder<'_> {
 
     #[cold]
     pub(super) fn timer(&mut self, row: &'static Row) -> &'static Timer {
-        let gate = self.shared().stack.gates.reach(row.index as usize);
+        let (stack, index) = (&self.shared().stack, row.index as usize);
+        if stack.gate(index).is_none() {
+            self.measure_all();
+        }
+        let gate = stack.reach_gate(index);
         gate.timer.get().unwrap_or_else(|| {
             let timer = self.shared().tree.add_timer(row);
             self.start_trial(timer);
@@ -172,26 +178,26 @@ impl Recorder<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn enter(
-        &mut self,
-        timer: &'static Timer,
-        token: Token,
-        may_sample: bool,
-    ) -> Option<Token> {
-        let stack = &self.shared().stack;
-        if stack.depth() >= OPEN_SCOPES {
+    pub(super) fn enter(&mut self, timer: &'static Timer, may_sample: bool) -> Option<Entry> {
+        if self.is_too_deep() {
             self.only_count(timer);
             return None;
         }
-        if may_sample && self.is_sampled(timer) {
-            self.push_sampled(token);
-        } else {
-            let now = self.advance();
-            self.measure_below(stack.depth());
-            self.push_frame(timer, now);
-            stack.push(token.measured());
+        if may_sample
+            && self.is_sampled(timer)
+            && let Some(entry) = self.push_sampled(timer)
+        {
+            return Some(entry);
         }
-        Some(token)
+        let now = self.advance();
+        let token = self.measure_from_charged();
+        self.push_frame(timer, token, now);
+        Some(Entry::measured(token))
+    }
+
+    #[inline(always)]
+    pub(super) fn is_too_deep(&self) -> bool {
+        self.own.frames.len() >= OPEN_SCOPES
     }
 
     #[cold]
@@ -200,19 +206,18 @@ impl Recorder<'_> {
         self.shared().too_deep.add(1);
     }
 
-    /// The stack may have grown for it.
     #[cold]
-    fn push_sampled(&self, token: Token) {
-        self.shared().stack.push(token);
+    fn push_sampled(&self, timer: &Timer) -> Option<Entry> {
+        // It may have been shut for the depth, which has since receded.
         self.update_inline_path();
+        self.shared().stack.push(timer.row.index as usize)
     }
 
     #[inline(always)]
     fn exit(&mut self, token: Token) {
-        let stack = &self.shared().stack;
-        if stack.mark(stack.depth().wrapping_sub(1)) == token.measured() {
-            let now = self.advance();
-            self.pop_frame(now, Ending::Finished);
+        let innermost = self.own.frames.last().map(|frame| frame.token);
+        if innermost == Some(token) && self.shared().stack.top().height() == 0 {
+            self.pop_frame(Ending::Finished);
         } else {
             self.exit_unusually(token);
         }
@@ -221,52 +226,26 @@ impl Recorder<'_> {
     /// The scope is sampled, has others above it, or has ended already.
     #[cold]
     fn exit_unusually(&mut self, token: Token) {
-        if let Some(at) = self.find(token) {
-            self.abandon_above(at + 1);
-            self.pop(Ending::Finished);
+        if !self.shared().stack.finish(token)
+            && let Some(at) = self.find(token)
+        {
+            self.end_from(at);
         }
     }
 
-    /// Where a guard's scope is on the stack, if it is still open.
-    pub(super) fn find(&self, token: Token) -> Option<usize> {
-        let stack = &self.shared().stack;
-        let is_it = |&at: &usize| at < stack.depth() && stack.mark(at).plain() == token;
-        if self.own.has_resumed {
-            (0..stack.depth()).rfind(is_it)
-        } else {
-            Some(token.depth()).filter(is_it)
-        }
+    /// The frame of a guard's scope, which is measured from now on, if it is still open.
+    pub(super) fn find(&mut self, token: Token) -> Option<usize> {
+        self.measure_all();
+        let mut frames = self.own.frames.iter();
+        frames.rposition(|frame| frame.token == token)
     }
 
-    /// Ends the scopes from `depth` up, whose guards may yet be dropped.
-    pub(super) fn abandon_above(&mut self, depth: usize) {
-        let stack = &self.shared().stack;
-        while stack.depth() > depth {
-            let index = stack.mark(stack.depth() - 1).timer();
-            self.pop(Ending::Finished);
-            if let Some(timer) = stack.timer(index) {
-                timer
-                    .token
-                    .set(Token(timer.token.get()).next_generation().0);
-                let gate = &stack.gates.reach(index).token;
-                if gate.get() != 0 {
-                    gate.set(timer.token.get());
-                }
-            }
+    /// Ends the scopes from `depth` up. A guard that is dropped later finds no scope of its token.
+    pub(super) fn end_from(&mut self, depth: usize) {
+        self.measure_all();
+        while self.own.frames.len() > depth {
+            self.pop_frame(Ending::Finished);
         }
-    }
-
-    /// Takes the innermost scope, of either sort, off the stack.
-    pub(super) fn pop(&mut self, ending: Ending) {
-        let stack = &self.shared().stack;
-        let top = stack.depth().saturating_sub(1);
-        if top < self.own.frames.len() {
-            let now = self.advance();
-            return self.pop_frame(now, ending);
-        }
-        let calls = &stack.gates.reach(stack.mark(top).timer()).sampled_calls;
-        calls.add((ending == Ending::Finished).into());
-        stack.depth.set(top as u64);
     }
 
     #[inline(always)]
@@ -294,28 +273,34 @@ impl Recorder<'_> {
         }
     }
 
-    /// Makes the scopes below `depth` measured, from the charged time on.
-    #[inline(always)]
-    pub(super) fn measure_below(&mut self, depth: usize) {
-        if self.own.frames.len() < depth {
-            self.measure_sampled(depth);
+    /// Makes the sampled scopes measured, from now on.
+    pub(super) fn measure_all(&mut self) {
+        if self.shared().stack.top().height() > 0 {
+            self.advance();
+            self.measure_from_charged();
         }
+    }
+
+    /// Makes the sampled scopes measured from the charged time on, and gives a token for one more.
+    #[inline(always)]
+    pub(super) fn measure_from_charged(&mut self) -> Token {
+        let stack = &self.shared().stack;
+        if stack.top().height() > 0 {
+            self.frame_sampled();
+        }
+        stack.next_generation()
     }
 
     #[cold]
-    fn measure_sampled(&mut self, depth: usize) {
+    fn frame_sampled(&mut self) {
         let Timings { stack, time, .. } = self.shared();
-        for mark in &stack.marks.items()[self.own.frames.len()..depth] {
-            let token = Token(mark.get());
-            if let Some(timer) = stack.timer(token.timer()) {
-                self.push_frame(timer, time.charged.get());
-                mark.set(token.measured().0);
-            }
+        for (timer, height) in stack.sampled().zip(1..) {
+            self.push_frame(timer, stack.top().at(height), time.charged.get());
         }
     }
 
     #[inline(always)]
-    fn push_frame(&mut self, timer: &'static Timer, now: u64) {
+    fn push_frame(&mut self, timer: &'static Timer, token: Token, now: u64) {
         let tree = &self.shared().tree;
         let node = tree.child(&mut self.own.edges, self.own.context, timer);
         let origin = timer.total.get().wrapping_sub(now);
@@ -327,6 +312,7 @@ impl Recorder<'_> {
             self.grow_frames();
         }
         _ = self.own.frames.push_within_capacity(Frame {
+            token,
             timer,
             node,
             start: now,
@@ -345,7 +331,8 @@ impl Recorder<'_> {
     }
 
     #[inline(always)]
-    fn pop_frame(&mut self, now: u64, ending: Ending) {
+    pub(super) fn pop_frame(&mut self, ending: Ending) {
+        let now = self.advance();
         let Some(frame) = self.own.frames.last() else {
             return;
         };
@@ -360,7 +347,6 @@ impl Recorder<'_> {
         self.own.frames.pop();
         let parent = self.own.frames.last().map(|parent| parent.node);
         self.set_context(parent.unwrap_or(self.shared().tree.root));
-        self.shared().stack.depth.set(self.own.frames.len() as u64);
         if ending == Ending::Finished {
             node.calls.add(1);
             timer.calls.add(1);
@@ -373,6 +359,8 @@ impl Recorder<'_> {
     #[inline(always)]
     pub(super) fn set_context(&mut self, node: &'static Node) {
         self.own.context = node;
-        self.shared().context.set(node);
+        let stack = &self.shared().stack;
+        stack.context.set(node);
+        stack.measured.set(self.own.frames.len() as u64);
     }
 }

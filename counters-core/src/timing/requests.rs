@@ -66,7 +66,7 @@ pub(crate) fn settle(store: Mine) {
 pub(crate) fn retire(store: Mine) {
     if store.timings.tree.timers.len() > 0 {
         record(store, |recorder| {
-            recorder.abandon_above(0);
+            recorder.end_from(0);
             recorder.advance();
             recorder.apply_mode();
         });
@@ -114,7 +114,7 @@ impl Recorder<'_> {
             }
             self.own.account = Account::Pooled;
         } else {
-            self.measure_below(shared.stack.depth());
+            self.measure_from_charged();
             self.own.account = Account::Certain;
         }
         shared.account.set(self.own.account as u64);
@@ -124,7 +124,7 @@ impl Recorder<'_> {
 
     pub(super) fn update_inline_path(&self) {
         let shared = self.shared();
-        if self.own.account == Account::Pooled {
+        if self.own.account == Account::Pooled && !self.is_too_deep() {
             shared.stack.open();
             // A request that came just now must not lose its shutting.
             if shared.requests.load(SeqCst) == 0 {

@@ -13,11 +13,12 @@ use crate::store::with_store;
 pub(crate) fn retarget(scope: Option<Token>, site: Site) {
     with_store(|store, role| {
         record(store, |recorder| {
+            let timer = recorder.timer_at(site, role, scope.is_some())?;
+            recorder.measure_all();
             let at = match scope {
                 Some(token) => recorder.find(token)?,
-                None => store.timings.stack.depth().checked_sub(1)?,
+                None => recorder.own.frames.len().checked_sub(1)?,
             };
-            let timer = recorder.timer_at(site, role, scope.is_some())?;
             recorder.retarget(at, timer);
             Some(())
         })
@@ -34,7 +35,6 @@ impl Recorder<'_> {
     fn retarget(&mut self, at: usize, timer: &'static Timer) {
         let now = self.advance();
         let shared = self.shared();
-        self.measure_below(shared.stack.depth());
         let old = self.own.frames[at];
         if ptr::eq(old.timer, timer) {
             return;

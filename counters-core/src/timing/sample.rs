@@ -1,8 +1,10 @@
 //! The owner's half of auto timing: which timers are sampled, and what a sample is worth.
 
-use super::Token;
+use std::ptr;
+
 use super::recorder::Recorder;
 use super::sampler::{self, Sample};
+use super::stack::Gate;
 use super::timebase::elapsed;
 use super::tree::{Account, Timer};
 use crate::clock::{MICROSECOND, MILLISECOND};
@@ -17,27 +19,23 @@ const SHORT: u64 = MICROSECOND;
 /// A scope that is still innermost this long after a sample is measured, and so is its timer.
 pub(super) const LONG: u64 = 50 * MICROSECOND;
 
-/// A sample walks the sampled scopes, so a stack of more than this many is made measured.
-const MOST_SAMPLED: usize = 4_096;
-
 const NEVER: u64 = u64::MAX;
 
 impl Recorder<'_> {
     #[inline(always)]
     pub(super) fn is_sampled(&self, timer: &Timer) -> bool {
-        let gate = || self.shared().stack.gates.reach(timer.row.index as usize);
-        self.own.account == Account::Pooled && gate().token.get() != 0
+        self.own.account == Account::Pooled && self.gate(timer).is_sampled()
+    }
+
+    #[inline(always)]
+    fn gate(&self, timer: &Timer) -> &'static Gate {
+        self.shared().stack.reach_gate(timer.row.index as usize)
     }
 
     /// Measures a timer's next calls, to judge it by them.
     pub(super) fn start_trial(&mut self, timer: &Timer) {
         let (shared, trial) = (self.shared(), &timer.trial);
-        shared
-            .stack
-            .gates
-            .reach(timer.row.index as usize)
-            .token
-            .set(0);
+        self.gate(timer).set_sampled(false);
         if timer.row.has(Flags::ALWAYS) {
             trial.ends_at.set(NEVER);
         } else if trial.ends_at.get() != NEVER {
@@ -64,8 +62,8 @@ impl Recorder<'_> {
         self.start_trial(timer);
         // A sampled timer finishes measured calls too, but those are not typical of it.
         if was_sampled || (self.own.mode.may_sample && is_frequent && is_short) {
-            let gate = shared.stack.gates.reach(timer.row.index as usize);
-            gate.token.set(timer.token.get());
+            let gate = self.gate(timer);
+            gate.set_sampled(true);
             if gate.sampled_calls.get() == 0 {
                 sampler::hurry();
             }
@@ -86,14 +84,8 @@ impl Recorder<'_> {
         let (stack, sample) = (&shared.stack, shared.mailbox.sample());
         let uncharged = elapsed(shared.time.charged.get(), now);
         let dwell = elapsed(shared.time.of_clock(sample.at), now).min(uncharged);
-        let sampled = stack.depth() - self.own.frames.len();
         if dwell < LONG {
-            self.credit(&sample, sample.weight);
-            if sampled > MOST_SAMPLED {
-                self.charge(now, Account::Pooled);
-                self.measure_below(stack.depth() - MOST_SAMPLED / 2);
-            }
-            return;
+            return self.credit(&sample, sample.weight);
         }
         let half = sample.period / 2;
         let certain = if dwell < sample.period {
@@ -104,9 +96,10 @@ impl Recorder<'_> {
             uncharged.min(dwell + half)
         };
         self.charge(now.wrapping_sub(certain), Account::Pooled);
-        self.measure_below(stack.depth());
+        let was_sampled = stack.top().height() > 0;
+        self.measure_from_charged();
         self.charge(now, Account::Certain);
-        if let Some(frame) = self.own.frames.last().filter(|_| sampled > 0) {
+        if let Some(frame) = self.own.frames.last().filter(|_| was_sampled) {
             self.start_trial(frame.timer);
         }
     }
@@ -114,23 +107,15 @@ impl Recorder<'_> {
     /// Gives `weight` to the path that the sampler saw, which the thread has since moved on from.
     fn credit(&mut self, sample: &Sample, weight: u64) {
         let (stack, tree) = (&self.shared().stack, &self.shared().tree);
-        let seen = |at: usize| sample.mark(at).unwrap_or_else(|| stack.mark(at));
-        let measured = self.own.frames.len().min(sample.depth);
-        let differs = |&at: &usize| seen(at) != stack.mark(at);
-        let first_seen = sample.first.min(measured);
-        let common = (first_seen..measured).find(differs).unwrap_or(measured);
-
-        let mut scope = common.checked_sub(1);
-        let mut context = scope.map_or(tree.root, |at| self.own.frames[at].node);
+        let context = sample.context.unwrap_or(tree.root);
         let mut leaf = context;
         self.own.samples_taken += 1;
-        for mark in (common..sample.depth).map(seen) {
-            let timer = stack.timer(mark.timer()).filter(|_| mark != Token::NONE);
-            let Some(timer) = timer else { return };
+        for mark in sample.marks(stack) {
+            let Some(timer) = stack.timer(mark) else {
+                return;
+            };
             leaf = tree.child(&mut self.own.edges, leaf, timer);
-            if mark.is_measured() {
-                (context, scope) = (leaf, None);
-            } else if timer.open.get() == 0 && timer.last_sample.get() != self.own.samples_taken {
+            if timer.open.get() == 0 && timer.last_sample.get() != self.own.samples_taken {
                 timer.samples.add(weight);
             }
             timer.last_sample.set(self.own.samples_taken);
@@ -140,7 +125,9 @@ impl Recorder<'_> {
             return;
         };
         share.samples.add(weight);
-        if let Some(at) = scope {
+        // The thread may have entered a measured scope or two since the look.
+        let mut recent = (0..self.own.frames.len()).rev().take(4);
+        if let Some(at) = recent.find(|&at| ptr::eq(self.own.frames[at].node, context)) {
             let since = self.counted_since(at);
             if share.latest_scope.get() != since {
                 share.latest_scope.set(since);

@@ -10,7 +10,8 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 use std::{array, iter, ptr};
 
-use super::{Request, Timings, Token};
+use super::tree::Node;
+use super::{Request, Stack, Timings};
 use crate::clock::{self, MICROSECOND};
 use crate::memory::{AtomicRef, Word};
 
@@ -43,15 +44,19 @@ pub(super) struct Sample {
     pub(super) weight: u64,
     /// What that would be, on average, if the sampler never had to wait for a core.
     pub(super) period: u64,
-    pub(super) depth: usize,
-    /// The depth of the first of `marks`.
-    pub(super) first: usize,
+    pub(super) context: Option<&'static Node>,
+    height: usize,
+    /// The height of the first of `marks`.
+    first: usize,
     marks: [u64; WINDOW],
 }
 
 impl Sample {
-    pub(super) fn mark(&self, at: usize) -> Option<Token> {
-        Some(Token(*self.marks.get(at.checked_sub(self.first)?)?))
+    /// The sampled scopes' timers, outermost first. Those far from the top are taken as they are now.
+    pub(super) fn marks(&self, stack: &Stack) -> impl Iterator<Item = usize> {
+        let outer = stack.marks().iter().take(self.first).map(Word::get);
+        let marks = outer.chain(self.marks.iter().copied());
+        marks.take(self.height).map(|mark| mark as usize)
     }
 }
 
@@ -59,6 +64,7 @@ impl Sample {
 #[repr(align(64))]
 pub(super) struct Mailbox {
     next: AtomicRef<Timings>,
+    context: AtomicRef<Node>,
     header: [Word; 5],
     marks: [Word; WINDOW],
 }
@@ -67,26 +73,29 @@ impl Mailbox {
     pub(super) fn new() -> Self {
         Self {
             next: AtomicRef::none(),
+            context: AtomicRef::none(),
             header: Default::default(),
             marks: [const { Word::new(0) }; WINDOW],
         }
     }
 
     pub(super) fn sample(&self) -> Sample {
-        let [at, weight, period, depth, first] = self.header.each_ref().map(Word::get);
+        let [at, weight, period, height, first] = self.header.each_ref().map(Word::get);
         Sample {
             at,
             weight,
             period,
-            depth: depth as usize,
+            context: self.context.get(),
+            height: height as usize,
             first: first as usize,
             marks: self.marks.each_ref().map(Word::get),
         }
     }
 
     fn post(&self, sample: &Sample) {
-        let (depth, first) = (sample.depth as u64, sample.first as u64);
-        let header = [sample.at, sample.weight, sample.period, depth, first];
+        self.context.set(sample.context);
+        let (height, first) = (sample.height as u64, sample.first as u64);
+        let header = [sample.at, sample.weight, sample.period, height, first];
         let words = self.header.iter().chain(&self.marks);
         iter::zip(words, header.iter().chain(&sample.marks)).for_each(|(to, &from)| to.set(from));
     }
@@ -162,27 +171,28 @@ fn run() {
     }
 }
 
-/// Reading the depth takes its cache line from the owner, whose stores then wait to get it back.
-/// Marks that are read in that moment belong with the depth, so where to read is guessed beforehand.
+/// Reading the top takes its cache line from the owner, whose stores then wait to get it back.
+/// Marks that are read in that moment belong with the top, so where to read is guessed beforehand.
 fn look(timings: &Timings, weight: u64, period: u64) {
-    let window_for = |depth: usize| depth.saturating_sub(WINDOW * 3 / 4);
-    let mut first = window_for(timings.mailbox.sample().depth);
-    let marks = timings.stack.marks.items();
+    let stack = &timings.stack;
+    let window_for = |height: usize| height.saturating_sub(WINDOW * 3 / 4);
+    let mut first = window_for(timings.mailbox.sample().height);
     let copy =
         |marks: &[Word], first| array::from_fn(|at| marks.get(first + at).map_or(0, Word::get));
-    let depth = timings.stack.depth.acquire() as usize;
-    let mut window = copy(marks, first);
-    if depth > marks.len().min(first + WINDOW) || (first > 0 && depth < first + WINDOW / 8) {
-        first = window_for(depth);
-        window = copy(timings.stack.marks.items(), first);
+    let (height, context) = (stack.top().height(), stack.context.get());
+    let mut marks = copy(stack.marks(), first);
+    if height > first + WINDOW || (first > 0 && height < first + WINDOW / 8) {
+        first = window_for(height);
+        marks = copy(stack.marks(), first);
     }
     timings.mailbox.post(&Sample {
         at: clock::wall(),
         weight,
         period,
-        depth,
+        context,
+        height,
         first,
-        marks: window,
+        marks,
     });
     timings.request(Request::Sample);
 }

@@ -5,20 +5,20 @@ use std::{mem, ptr};
 
 use super::extras::Extras;
 use super::recorder::{Ending, Recorder};
-use super::{Token, record};
+use super::{Entry, Token, record};
 use crate::memory::{SysBox, SysVec, sys_vec};
 use crate::registry::Row;
 use crate::store::{LOCAL, Store, with_store};
 
 /// The scopes that a future had open when it last returned `Pending`.
 pub(crate) struct Suspended {
-    outermost: Option<Paused>,
+    /// The future's own.
+    own: Option<Paused>,
     /// Guards that are held across an `.await`, innermost first. Most futures have none.
-    inner: SysVec<Paused>,
+    held: SysVec<(Token, Paused)>,
 }
 
 struct Paused {
-    token: Token,
     row: &'static Row,
     /// A key's place is in this store, which the next poll's thread may not have.
     extras: Option<SysBox<(Extras, &'static Store)>>,
@@ -27,97 +27,96 @@ struct Paused {
 impl Suspended {
     pub(crate) const fn new() -> Self {
         Self {
-            outermost: None,
-            inner: sys_vec(),
+            own: None,
+            held: sys_vec(),
         }
     }
 
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
-        self.outermost.is_none()
+        self.own.is_none() && self.held.is_empty()
     }
 
-    /// Takes the scopes from `depth` up.
-    pub(crate) fn suspend(&mut self, depth: usize) {
-        let stack = LOCAL.with(|local| local.stack.get());
-        if let Some((top, token)) = stack.top()
-            && top == depth
-            && !token.is_measured()
-            && let Some(timer) = stack.timer(token.timer())
+    /// Takes the scopes from `depth` up, the first of which is `own` unless timing was off.
+    #[inline]
+    pub(crate) fn suspend(&mut self, own: Option<Entry>, depth: usize) {
+        if let Some(own) = own.filter(|own| own.is_inline())
+            && let Some(timer) = own.gate.timer.get()
         {
-            stack.depth.set(top as u64);
-            self.outermost = Some(Paused::new(token, timer.row));
-        } else if stack.depth() > depth {
-            with_store(|store, _| {
-                record(store, |recorder| {
-                    while let Some(paused) = recorder.pause_above(depth) {
-                        self.inner.extend(self.outermost.replace(paused));
-                    }
-                })
-            });
+            own.pop();
+            let (row, extras) = (timer.row, None);
+            self.own = Some(Paused { row, extras });
+        } else if super::depth() > depth {
+            self.suspend_measured(own.map(|own| own.token), depth);
         }
     }
 
-    /// Puts them back, on top of whatever is open now.
-    pub(crate) fn resume(&mut self) {
-        let Some(outermost) = self.outermost.take() else {
-            return;
-        };
-        let stack = LOCAL.with(|local| local.stack.get());
-        if self.inner.is_empty()
-            && outermost.can_be_sampled()
-            && outermost.token.depth() == stack.depth()
-            && stack.sampled(outermost.token.timer()).is_some()
-        {
-            return stack.push(outermost.token);
-        }
+    fn suspend_measured(&mut self, own: Option<Token>, depth: usize) {
         with_store(|store, _| {
             record(store, |recorder| {
-                recorder.resume(outermost);
-                self.inner.drain(..).rev().for_each(|p| recorder.resume(p));
+                recorder.measure_all();
+                while let Some((token, paused)) = recorder.pause_above(depth) {
+                    if Some(token) == own {
+                        self.own = Some(paused);
+                    } else {
+                        self.held.push((token, paused));
+                    }
+                }
             })
         });
     }
-}
 
-impl Paused {
-    fn new(token: Token, row: &'static Row) -> Self {
-        let extras = None;
-        Self { token, row, extras }
+    /// Puts them back, on top of whatever is open now, and gives the future's own.
+    #[inline]
+    pub(crate) fn resume(&mut self) -> Option<Entry> {
+        if let (Some(Paused { row, extras: None }), []) = (&self.own, &*self.held) {
+            let stack = LOCAL.with(|local| local.stack.get());
+            if let Some(entry) = stack.try_enter(row.index as usize) {
+                self.own = None;
+                return Some(entry);
+            }
+        }
+        (!self.is_empty()).then(|| self.resume_measured())?
     }
 
-    /// An unmeasured mark names its timer, which a retargeted scope's token does not.
-    fn can_be_sampled(&self) -> bool {
-        self.extras.is_none() && self.row.index as usize == self.token.timer()
+    fn resume_measured(&mut self) -> Option<Entry> {
+        with_store(|store, _| {
+            record(store, |recorder| {
+                let own = self.own.take().and_then(|own| recorder.resume(own, None));
+                for (token, paused) in self.held.drain(..).rev() {
+                    recorder.resume(paused, Some(token));
+                }
+                own
+            })?
+        })
     }
 }
 
 impl Recorder<'_> {
-    fn pause_above(&mut self, depth: usize) -> Option<Paused> {
-        let stack = &self.shared().stack;
-        let top = stack.depth().checked_sub(1).filter(|&top| top >= depth)?;
-        let token = stack.mark(top).plain();
-        let frame = self.own.frames.get(top).copied();
-        let timer = frame.map(|frame| frame.timer);
-        let mut paused = Paused::new(token, timer.or(stack.timer(token.timer()))?.row);
-        self.pop(Ending::Suspended);
-        if frame.is_some_and(|frame| frame.has_extras) || paused.row.distribution.is_some() {
-            let extras = mem::take(self.own.extras.get_mut(top)?);
-            paused.extras = Some(SysBox::new_in((extras, self.store.store), System));
-        }
-        Some(paused)
+    fn pause_above(&mut self, depth: usize) -> Option<(Token, Paused)> {
+        let frame = *self.own.frames.get(depth..)?.last()?;
+        let row = frame.timer.row;
+        self.pop_frame(Ending::Suspended);
+        let extras = (frame.has_extras || row.distribution.is_some()).then(|| {
+            let extras = mem::take(&mut self.own.extras[self.own.frames.len()]);
+            SysBox::new_in((extras, self.store.store), System)
+        });
+        Some((frame.token, Paused { row, extras }))
     }
 
-    fn resume(&mut self, paused: Paused) {
-        let depth = self.shared().stack.depth();
-        self.own.has_resumed |= depth != paused.token.depth();
+    /// A held guard cannot be given a new token, so its scope is measured under the old one.
+    fn resume(&mut self, paused: Paused, held: Option<Token>) -> Option<Entry> {
         let timer = self.timer(paused.row);
-        let entered = self.enter(timer, paused.token, paused.can_be_sampled());
-        if let (Some(_), Some(extras)) = (entered, paused.extras) {
+        let entry = self.enter(timer, held.is_none() && paused.extras.is_none())?;
+        if let (Some(token), Some(frame)) = (held, self.own.frames.last_mut()) {
+            frame.token = token;
+        }
+        if let Some(extras) = paused.extras {
             let (mut extras, store) = SysBox::into_inner(extras);
             extras.key.take_if(|_| !ptr::eq(store, self.store.store));
             extras.key.inspect(|place| place.open.add(1));
-            *self.extras(depth) = extras;
+            *self.extras(self.own.frames.len() - 1) = extras;
         }
+        Some(entry)
     }
 }

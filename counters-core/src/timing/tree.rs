@@ -3,7 +3,6 @@
 use std::iter;
 use std::ptr;
 
-use super::Token;
 use crate::limits::{TREE_DEPTH, TREE_PATHS};
 use crate::memory::{AtomicRef, List, SysMap, Word, leak};
 use crate::registry::Row;
@@ -23,8 +22,6 @@ pub(super) struct Timer {
     /// The last parent that it was entered under, and the node that that led to.
     last_parent: AtomicRef<Node>,
     last_node: AtomicRef<Node>,
-    /// Its current [`Token`].
-    pub(super) token: Word,
     /// Measured scopes that are open.
     pub(super) open: Word,
     /// Measured scopes that have finished.
@@ -141,7 +138,6 @@ impl Tree {
         let timer = leak(Timer {
             last_parent: AtomicRef::none(),
             last_node: AtomicRef::none(),
-            token: Word::new(Token::new(row.index, 0).0),
             open: Word::new(0),
             calls: Word::new(0),
             total: Word::new(0),
