@@ -6,7 +6,7 @@
 use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::{fmt, ptr, slice};
+use std::{fmt, hint, ptr, slice};
 
 use crate::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
 
@@ -211,9 +211,12 @@ impl<T> Growable<T> {
     #[inline(always)]
     pub(crate) fn items(&self) -> &'static [T] {
         let len = self.len.load(Acquire);
+        let items = self.items.load(Acquire);
+        // SAFETY: the pointer is dangling or an array's. Saying so saves callers a check.
+        unsafe { hint::assert_unchecked(!items.is_null()) };
         // SAFETY: an array is published before its length, and is never freed or replaced by a
         // shorter one. So the array that is loaded second has at least `len` items.
-        unsafe { slice::from_raw_parts(self.items.load(Acquire), len) }
+        unsafe { slice::from_raw_parts(items, len) }
     }
 
     /// The item at `index`, without a second look at the length.

@@ -5,6 +5,7 @@ use std::task::{Context, Poll};
 
 use super::{AsTimer, Scope, TimerId};
 use crate::declare::Site;
+use crate::store;
 use crate::timing::{self, Suspended};
 
 pin_project_lite::pin_project! {
@@ -54,7 +55,7 @@ impl<F: Future> Future for Timed<F> {
         if !crate::ON {
             return future.poll(context);
         }
-        let depth = timing::depth();
+        let depth = store::stack().depth();
         let scope = this.call.resume();
         let result = future.poll(context);
         if result.is_pending() {

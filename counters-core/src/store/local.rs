@@ -14,7 +14,8 @@ use crate::timing::{self, Stack};
 pub(crate) struct Local {
     pub(crate) cells: Cell<&'static [Word]>,
     pub(crate) histograms: Cell<&'static [Buckets]>,
-    pub(crate) stack: StackCell,
+    /// A `&'static Stack`. Rust 1.89 lets a constant point at one, but not refer to one.
+    stack: Cell<*const Stack>,
     pub(crate) role: Cell<Role>,
     store: Cell<Option<Mine>>,
     /// The name of the first store, once there has been one.
@@ -24,27 +25,12 @@ pub(crate) struct Local {
     holds: Cell<usize>,
 }
 
-/// A `Cell<&'static Stack>`. Rust 1.89 lets a constant point at a `Stack`, but not refer to one.
-pub(crate) struct StackCell(Cell<*const Stack>);
-
-impl StackCell {
-    #[inline(always)]
-    pub(crate) fn get(&self) -> &'static Stack {
-        // SAFETY: the pointer is only ever made from a `&'static Stack`.
-        unsafe { &*self.0.get() }
-    }
-
-    fn set(&self, stack: &'static Stack) {
-        self.0.set(stack);
-    }
-}
-
 thread_local! {
     pub(crate) static LOCAL: Local = const {
         Local {
             cells: Cell::new(&[]),
             histograms: Cell::new(&[]),
-            stack: StackCell(Cell::new(&raw const timing::NO_STACK)),
+            stack: Cell::new(&raw const timing::NO_STACK),
             role: Cell::new(Role::Background),
             store: Cell::new(None),
             name: Cell::new(None),
@@ -70,6 +56,14 @@ pub(crate) fn with_store<R>(work: impl FnOnce(Mine, Role) -> R) -> R {
 #[inline(always)]
 pub(crate) fn current() -> Option<Mine> {
     LOCAL.with(|local| local.store.get())
+}
+
+/// The calling thread's stack of scopes.
+#[inline(always)]
+pub(crate) fn stack() -> &'static Stack {
+    let stack = LOCAL.with(|local| local.stack.get());
+    // SAFETY: the pointer is only ever made from a `&'static Stack`.
+    unsafe { &*stack }
 }
 
 pub(crate) fn set_role(role: Role) {

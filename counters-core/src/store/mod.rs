@@ -20,7 +20,7 @@ use std::ops::Deref;
 pub(crate) use buckets::Buckets;
 pub(crate) use cells::Cell;
 pub(crate) use keys::{KeyMark, KeyPlace, KeyTable};
-pub(crate) use local::{Hold, LOCAL, current, set_role, with_store};
+pub(crate) use local::{Hold, LOCAL, current, set_role, stack, with_store};
 pub(crate) use pool::STORES;
 
 use crate::key::KeyValue;

@@ -36,7 +36,7 @@ pub(crate) use overhead::Overhead;
 pub(crate) use reading::{Reading, TimerReading, Weight};
 pub(crate) use requests::{Request, adjust, retire, settle};
 pub(crate) use retarget::retarget;
-pub(crate) use stack::{Entry, NO_STACK, Stack, Token, depth, enter, exit};
+pub(crate) use stack::{Entry, NO_STACK, Stack, Token, enter, exit};
 pub(crate) use suspend::Suspended;
 
 use self::recorder::{Private, Recorder};

@@ -7,7 +7,7 @@ use super::recorder;
 use super::tree::{Node, Timer};
 use crate::declare::{Flags, Site};
 use crate::memory::{AtomicRef, Growable, Word};
-use crate::store::LOCAL;
+use crate::store::{self, LOCAL};
 
 /// Stands in while a thread has no store. It has no gates, so nothing writes to it.
 pub(crate) static NO_STACK: Stack = Stack::new();
@@ -225,12 +225,6 @@ impl Entry {
     }
 }
 
-/// How many scopes the calling thread has open.
-#[inline(always)]
-pub(crate) fn depth() -> usize {
-    LOCAL.with(|local| local.stack.get()).depth()
-}
-
 #[inline(always)]
 pub(crate) fn enter(site: Site) -> Option<Entry> {
     if !crate::ON {
@@ -240,7 +234,7 @@ pub(crate) fn enter(site: Site) -> Option<Entry> {
         return recorder::enter_always(site.group, site.slot);
     }
     let index = site.index_unless_resting(LOCAL.with(|local| local.role.get()))?;
-    match LOCAL.with(|local| local.stack.get()).try_enter(index) {
+    match store::stack().try_enter(index) {
         Some(entry) => Some(entry),
         None if site.is_off(index) => None,
         None => recorder::enter(site.group, site.slot),

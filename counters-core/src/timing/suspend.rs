@@ -8,7 +8,7 @@ use super::recorder::{Ending, Recorder};
 use super::{Entry, Token, record};
 use crate::memory::{SysBox, SysVec, sys_vec};
 use crate::registry::Row;
-use crate::store::{LOCAL, Store, with_store};
+use crate::store::{self, Store, with_store};
 
 /// The scopes that a future had open when it last returned `Pending`.
 pub(crate) struct Suspended {
@@ -46,7 +46,7 @@ impl Suspended {
             own.pop();
             let (row, extras) = (timer.row, None);
             self.own = Some(Paused { row, extras });
-        } else if super::depth() > depth {
+        } else if store::stack().depth() > depth {
             self.suspend_measured(own.map(|own| own.token), depth);
         }
     }
@@ -69,12 +69,11 @@ impl Suspended {
     /// Puts them back, on top of whatever is open now, and gives the future's own.
     #[inline]
     pub(crate) fn resume(&mut self) -> Option<Entry> {
-        if let (Some(Paused { row, extras: None }), []) = (&self.own, &*self.held) {
-            let stack = LOCAL.with(|local| local.stack.get());
-            if let Some(entry) = stack.try_enter(row.index as usize) {
-                self.own = None;
-                return Some(entry);
-            }
+        if let (Some(Paused { row, extras: None }), []) = (&self.own, &*self.held)
+            && let Some(entry) = store::stack().try_enter(row.index as usize)
+        {
+            self.own = None;
+            return Some(entry);
         }
         (!self.is_empty()).then(|| self.resume_measured())?
     }
