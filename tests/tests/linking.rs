@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::Command;
 
+use counters_core::Snapshot;
 use counters_tests::{Run, Scratch, copy_checkout, core_dependency, scratch_dir};
 
 /// What `-fuse-ld` calls each linker, and what the linker signs its output with.
@@ -79,12 +80,27 @@ fn unused_counters_are_listed_with_inventory() {
 }
 
 #[test]
-fn a_library_for_c_reports_what_it_counted() {
+fn a_program_that_declares_nothing_links() {
+    let main = "fn main() { print!(\"{}\", counters_core::snapshot().rows().count()) }";
+    let program =
+        Scratch::new("link_nothing", &core_dependency("counters-core")).file("src/main.rs", main);
+    for (linker, _) in LINKERS {
+        program
+            .cargo(&["rustc", "--", &format!("-Clink-arg=-fuse-ld={linker}")])
+            .succeed();
+        let binary = scratch_dir().join("target/debug/link_nothing");
+        assert_eq!(Command::new(binary).stdout_text(), "0", "{linker}");
+    }
+}
+
+#[test]
+fn a_library_for_c_reports_what_it_counted_even_once_unloaded() {
     let manifest =
         core_dependency("counters-core") + "[lib]\ncrate-type = [\"staticlib\", \"cdylib\"]";
     let library = Scratch::new("for_c", &manifest)
         .file("src/lib.rs", include_str!("../fixtures/linking/library.rs"))
-        .file("host.c", include_str!("../fixtures/linking/host.c"));
+        .file("host.c", include_str!("../fixtures/linking/host.c"))
+        .file("unloader.c", include_str!("../fixtures/linking/unloader.c"));
     library.cargo(&["build"]).succeed();
 
     let built = scratch_dir().join("target/debug");
@@ -109,6 +125,20 @@ fn a_library_for_c_reports_what_it_counted() {
         let whole = ["-Wl,--whole-archive", archive, "-Wl,--no-whole-archive"];
         assert_eq!(run(linker, &whole), "Some(2) Some(0)\n", "{linker}");
     }
+
+    Command::new("cc")
+        .current_dir(library.dir())
+        .args(["unloader.c", "-o", "unloader", "-ldl"])
+        .succeed();
+    let folder = tempfile::tempdir().unwrap();
+    let report = folder.path().join("report.json");
+    Command::new(library.dir().join("unloader"))
+        .arg(shared)
+        .env("COUNTERS_REPORT", &report)
+        .env("COUNTERS_INTERVAL", "0.01")
+        .succeed();
+    let report = Snapshot::from_json(&fs::read_to_string(report).unwrap()).unwrap();
+    assert_eq!(report.counter("work"), Some(1));
 }
 
 #[test]

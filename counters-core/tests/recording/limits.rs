@@ -127,13 +127,30 @@ fn thread_names_past_the_cap_share_one_entry() {
     });
 }
 
+/// How many times more an optimised build records, where memory must stay flat.
+const SCALE: usize = if cfg!(debug_assertions) { 1 } else { 100 };
+
+#[test]
+fn samples_without_end_leave_memory_flat() {
+    const SAMPLES: u64 = (100_000 * SCALE * SCALE) as u64;
+    alone(|| {
+        let record = |nth: u64| histogram!("endless.values", nth.wrapping_mul(nth) >> (nth % 64));
+        record(0);
+        keeps_at_most(0, || (1..SAMPLES).for_each(record));
+        assert_eq!(
+            snapshot().histogram("endless.values").unwrap().count(),
+            SAMPLES
+        );
+    });
+}
+
 #[test]
 fn distinct_keys_without_end_leave_memory_flat() {
     alone(|| {
         let count = |key: usize| count!("endless", key = format!("a key of some length {key:09}"));
         (0..2 * KEYS).for_each(count);
-        keeps_at_most(4 * KIB, || (2 * KEYS..100_000).for_each(count));
-        assert_eq!(snapshot().counter("endless"), Some(100_000));
+        keeps_at_most(4 * KIB, || (2 * KEYS..100_000 * SCALE).for_each(count));
+        assert_eq!(snapshot().counter("endless"), Some(100_000 * SCALE as u64));
     });
 }
 

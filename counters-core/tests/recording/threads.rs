@@ -44,6 +44,28 @@ fn alone_and_timed(test: impl FnOnce()) {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn without_init_no_thread_starts_and_no_file_stays_open() {
+    alone(|| {
+        let owned = || {
+            ["task", "fd"].map(|of| {
+                std::fs::read_dir(format!("/proc/self/{of}"))
+                    .unwrap()
+                    .count()
+            })
+        };
+        let before = owned();
+        for key in 0..5_000 {
+            scope!("always", always);
+            record_each_kind(key);
+        }
+        counters_core::reset();
+        _ = capture(snapshot);
+        assert_eq!(owned(), before);
+    });
+}
+
+#[test]
 fn data_can_be_read_by_thread_name() {
     alone_and_timed(|| {
         let long = "a name of more than fifteen bytes";
