@@ -7,7 +7,6 @@ use super::{counts, read_all, with_host_values};
 use crate::snapshot::{Data, Snapshot};
 use crate::store::STORES;
 use crate::sync::Lock;
-use crate::timing::sampler;
 
 pub(super) struct Baseline {
     pub(super) snapshot: Arc<Snapshot>,
@@ -32,7 +31,6 @@ pub fn reset() {
     let turn = TURNS.fetch_add(1, AcqRel);
     let parts = read_all();
     STORES.iter().for_each(|store| store.timings.note_reset());
-    sampler::hurry();
     let counts = counts::Cleared::at(&parts.all);
     let baseline = Arc::new(Baseline {
         data: parts.all.clone(),

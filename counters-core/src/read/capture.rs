@@ -95,11 +95,11 @@ impl Capture {
         let mut data = now.own.since(&before.own);
         data.keys.merge(&values::keys_since(&store, &start.keys));
         data.tighten_keys();
-        profile.resolve(&mut data);
+        let toll = profile.resolve(&mut data);
         let mut all = now.fixed.since(&before.fixed);
         all.merge(&data);
 
-        let mut conditions = conditions(&profile, start.at);
+        let mut conditions = conditions(&toll, start.at);
         if conditions.timing == Timing::Auto {
             conditions.timing = Timing::Exact;
         }

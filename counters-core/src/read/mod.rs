@@ -17,7 +17,7 @@ pub use capture::{Capture, capture};
 pub(crate) use counts::counter;
 pub(crate) use values::{histogram, timers};
 
-use self::profile::Profile;
+use self::profile::{Profile, Toll};
 use crate::control::Settings;
 use crate::jit::caches::CacheCounts;
 use crate::memory::{List, leak};
@@ -116,11 +116,11 @@ fn read_all() -> Parts {
     }
     threads.retain(|thread| !thread.is_idle());
     // Samples are shared out over all threads at once: a short-lived one alone may have none.
-    process.resolve(&mut all);
+    let toll = process.resolve(&mut all);
     all.merge(&counts::at_fixed_addresses());
 
     Parts {
-        conditions: conditions(&process, 0),
+        conditions: conditions(&toll, 0),
         all,
         threads,
         gauges,
@@ -131,7 +131,7 @@ fn read_all() -> Parts {
     }
 }
 
-fn conditions(profile: &Profile, started: u64) -> Conditions {
+fn conditions(toll: &Toll, started: u64) -> Conditions {
     let (settings, now) = (Settings::get(), clock::wall());
     Conditions {
         timing: settings.last_timing_on,
@@ -140,8 +140,9 @@ fn conditions(profile: &Profile, started: u64) -> Conditions {
         compiled_out: !crate::ON,
         taken_at_ns: now,
         elapsed_ns: now.saturating_sub(started),
-        overhead_ns: profile.overhead(),
-        scopes_too_deep: profile.too_deep,
+        overhead_ns: toll.overhead_ns,
+        discounted_ns: toll.discounted_ns,
+        scopes_too_deep: toll.too_deep,
         process: (!cfg!(target_family = "wasm")).then(process),
     }
 }

@@ -54,6 +54,8 @@ pub struct Conditions {
     pub elapsed_ns: u64,
     /// The estimated cost of the scopes themselves.
     pub overhead_ns: u64,
+    /// The part of that which was taken out of estimated times.
+    pub discounted_ns: u64,
     /// How many scopes were nested too deep to be timed.
     pub scopes_too_deep: u64,
     /// The process, unless it is unknown or several were merged.
@@ -70,6 +72,7 @@ impl Default for Conditions {
             taken_at_ns: 0,
             elapsed_ns: 0,
             overhead_ns: 0,
+            discounted_ns: 0,
             scopes_too_deep: 0,
             process: None,
         }
@@ -81,6 +84,7 @@ impl Conditions {
         Self {
             elapsed_ns: self.elapsed_ns.saturating_sub(earlier.elapsed_ns),
             overhead_ns: self.overhead_ns.saturating_sub(earlier.overhead_ns),
+            discounted_ns: self.discounted_ns.saturating_sub(earlier.discounted_ns),
             scopes_too_deep: self.scopes_too_deep.saturating_sub(earlier.scopes_too_deep),
             ..self.clone()
         }
@@ -105,6 +109,7 @@ impl Conditions {
         self.taken_at_ns = self.taken_at_ns.max(other.taken_at_ns);
         self.elapsed_ns = self.elapsed_ns.saturating_add(other.elapsed_ns);
         self.overhead_ns = self.overhead_ns.saturating_add(other.overhead_ns);
+        self.discounted_ns = self.discounted_ns.saturating_add(other.discounted_ns);
         self.scopes_too_deep = self.scopes_too_deep.saturating_add(other.scopes_too_deep);
         self.process
             .take_if(|ours| Some(&*ours) != other.process.as_ref());

@@ -373,7 +373,8 @@ impl Parts {
     fn of_thread(&self, thread: &Thread) -> Self {
         let mut conditions = self.conditions.clone();
         // These are known only for the process.
-        (conditions.overhead_ns, conditions.scopes_too_deep) = (0, 0);
+        (conditions.overhead_ns, conditions.discounted_ns) = (0, 0);
+        conditions.scopes_too_deep = 0;
         Self {
             catalog: Arc::clone(&self.catalog),
             conditions,

@@ -12,9 +12,11 @@
 //! [`Request`], which also shuts the inline path, so the owner attends before its stack changes.
 
 mod extras;
+mod mailbox;
 #[cfg(all(test, loom))]
 mod models;
 mod overhead;
+mod pace;
 mod reading;
 mod recorder;
 mod requests;
@@ -38,9 +40,10 @@ pub(crate) use requests::{Request, adjust, retire, settle};
 pub(crate) use retarget::retarget;
 pub(crate) use stack::{Entry, NO_STACK, Stack, Token, enter, exit};
 pub(crate) use suspend::Suspended;
+pub(crate) use tree::Place;
 
 use self::recorder::{Private, Recorder};
-use crate::memory::Word;
+use crate::memory::{AtomicRef, Word};
 use crate::store::Mine;
 
 /// The timers' part of a store.
@@ -54,7 +57,9 @@ pub(crate) struct Timings {
     /// The [`tree::Account`] that time goes to.
     account: Word,
     tree: tree::Tree,
-    mailbox: sampler::Mailbox,
+    mailbox: mailbox::Mailbox,
+    /// The next thread in the sampler's queue.
+    next_queued: AtomicRef<Self>,
     pub(crate) timeline: timeline::Timeline,
     /// The thread's time at the latest reset.
     reset_at: Word,
@@ -80,7 +85,8 @@ impl Timings {
             account: Word::new(0),
             private: UnsafeCell::new(Private::new(tree.root)),
             tree,
-            mailbox: sampler::Mailbox::new(),
+            mailbox: mailbox::Mailbox::default(),
+            next_queued: AtomicRef::none(),
             timeline: timeline::Timeline::default(),
             reset_at: Word::new(0),
             too_deep: Word::new(0),

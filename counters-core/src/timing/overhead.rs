@@ -35,12 +35,13 @@ fn once(bits: &AtomicU64, measure: fn() -> f64) -> f64 {
     f64::from_bits(bits.load(Relaxed))
 }
 
+/// With a call, since a scope keeps most small functions from being inlined.
 fn sampled_scope() -> f64 {
     let stack = leak(Stack::new());
     stack.reach_gate(0).set_sampled(true);
     stack.open();
-    let stack = black_box(stack);
-    best_time(|| exit(stack.try_enter(0)))
+    let call = black_box::<fn(&Stack)>(|stack| exit(stack.try_enter(0)));
+    best_time(|| call(stack))
 }
 
 fn clock_reading() -> f64 {
@@ -49,12 +50,12 @@ fn clock_reading() -> f64 {
 }
 
 fn best_time(mut operation: impl FnMut()) -> f64 {
-    const ROUNDS: u32 = 256;
+    const ROUNDS: u32 = 512;
     let batch = |_| {
         let start = clock::wall();
         (0..ROUNDS).for_each(|_| operation());
         clock::wall().saturating_sub(start)
     };
     // Never zero, which would mean that it is still to be measured.
-    (0..3).map(batch).min().unwrap_or(0).max(1) as f64 / f64::from(ROUNDS)
+    (0..4).map(batch).min().unwrap_or(0).max(1) as f64 / f64::from(ROUNDS)
 }

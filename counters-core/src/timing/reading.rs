@@ -6,7 +6,7 @@ use std::sync::atomic::fence;
 
 use super::sample::LONG;
 use super::timebase::elapsed;
-use super::tree::{Account, Node, Samples, Timer};
+use super::tree::{Account, Node, Place, Samples, Timer};
 use super::{Request, Timings};
 use crate::snapshot::RowId;
 
@@ -17,7 +17,7 @@ use crate::snapshot::RowId;
 pub(crate) struct Reading {
     pub(crate) timers: Vec<TimerReading>,
     pub(crate) nodes: Vec<NodeReading>,
-    pub(crate) shares: Vec<ShareReading>,
+    pub(crate) shares: Vec<(Place<u32>, Weight)>,
     pub(crate) too_deep: u64,
 }
 
@@ -44,14 +44,7 @@ pub(crate) struct NodeReading {
     pub(crate) pooled: u64,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct ShareReading {
-    pub(crate) context: u32,
-    pub(crate) leaf: u32,
-    pub(crate) samples: Weight,
-}
-
-/// The sum of some samples' weights, and of their squares.
+/// [`Samples`] as plain data.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Weight {
     pub(crate) sum: f64,
@@ -126,7 +119,7 @@ impl Timings {
         let uncharged = elapsed(charged, now);
         let mut dwell = 0;
         if Request::Sample.is_in(self.requests.load(Acquire)) {
-            let sampled_at = self.time.of_clock(self.mailbox.sample().at);
+            let sampled_at = self.time.of_clock(self.mailbox.at.get());
             dwell = elapsed(sampled_at, now).min(uncharged);
         }
         Present {
@@ -141,11 +134,8 @@ impl Timings {
 
     /// Lists are copied before those that they refer to, so that every position is in range.
     fn copy(&self, now: u64) -> Reading {
-        let shares = self.tree.shares.iter().map(|share| ShareReading {
-            context: share.context.position,
-            leaf: share.leaf.position,
-            samples: (&share.samples).into(),
-        });
+        let shares = self.tree.shares.iter();
+        let shares = shares.map(|share| (share.place.positions(), (&share.samples).into()));
         let shares = shares.collect();
         let nodes = self.tree.nodes.iter().map(|node| NodeReading {
             parent: node.parent.map(|parent| parent.position),

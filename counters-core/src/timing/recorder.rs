@@ -3,7 +3,7 @@
 use super::extras::Extras;
 use super::requests::Mode;
 use super::timebase::Shortcut;
-use super::tree::{Account, ByPair, Node, Share, Timer};
+use super::tree::{Account, Edges, Node, Shares, Timer};
 use super::{Entry, Timings, Token, record};
 use crate::declare::{Group, Site, Slot};
 use crate::limits::OPEN_SCOPES;
@@ -46,13 +46,13 @@ pub(super) struct Private {
     pub(super) account: Account,
     pub(super) shortcut: Shortcut,
     pub(super) mode: Mode,
-    pub(super) edges: ByPair<Node>,
-    pub(super) shares: ByPair<Share>,
+    pub(super) edges: Edges,
+    pub(super) shares: Shares,
     /// By depth. They are kept for the next scope there, with their buffers.
     pub(super) extras: SysVec<Extras>,
     /// The thread's time at the last reset.
     pub(super) reset_at: u64,
-    pub(super) samples_taken: u64,
+    pub(super) looks_taken: u64,
 }
 
 impl Private {
@@ -67,7 +67,7 @@ impl Private {
             shares: sys_map(),
             extras: sys_vec(),
             reset_at: 0,
-            samples_taken: 0,
+            looks_taken: 0,
         }
     }
 }

@@ -98,16 +98,12 @@ impl Recorder<'_> {
     fn move_samples(&mut self, since: u64, from: &'static Node, to: &'static Node) {
         let tree = &self.shared().tree;
         for old in tree.shares.iter() {
-            if !ptr::eq(old.context, from) || old.latest_scope.get() != since {
+            if !ptr::eq(old.place.context, from) || old.latest_scope.get() != since {
                 continue;
             }
-            let leaf = if ptr::eq(old.leaf, from) {
-                to
-            } else {
-                old.leaf
-            };
+            let place = (old.place).map(|node| if ptr::eq(node, from) { to } else { node });
             let weight = old.latest_weight.get();
-            if let Some(new) = tree.share(&mut self.own.shares, to, leaf) {
+            if let Some(new) = tree.share(&mut self.own.shares, place) {
                 old.samples.move_to(&new.samples, weight);
                 old.latest_weight.set(0);
                 new.latest_scope.set(since);

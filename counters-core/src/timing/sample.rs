@@ -2,11 +2,11 @@
 
 use std::ptr;
 
+use super::mailbox::{LOOKS, Look};
 use super::recorder::Recorder;
-use super::sampler::{self, Sample};
 use super::stack::Gate;
 use super::timebase::elapsed;
-use super::tree::{Account, Timer};
+use super::tree::{Account, Place, Timer};
 use crate::clock::{MICROSECOND, MILLISECOND};
 use crate::declare::Flags;
 
@@ -18,6 +18,9 @@ const SHORT: u64 = MICROSECOND;
 
 /// A scope that is still innermost this long after a sample is measured, and so is its timer.
 pub(super) const LONG: u64 = 50 * MICROSECOND;
+
+/// A deep stack takes long to walk, so a sample's looks are used only up to this many marks.
+const MOST_MARKS: usize = 4_096;
 
 const NEVER: u64 = u64::MAX;
 
@@ -62,11 +65,7 @@ impl Recorder<'_> {
         self.start_trial(timer);
         // A sampled timer finishes measured calls too, but those are not typical of it.
         if was_sampled || (self.own.mode.may_sample && is_frequent && is_short) {
-            let gate = self.gate(timer);
-            gate.set_sampled(true);
-            if gate.sampled_calls.get() == 0 {
-                sampler::hurry();
-            }
+            self.gate(timer).set_sampled(true);
             if !std::mem::replace(&mut self.own.mode.wants_to_sample, true) {
                 self.apply_mode();
             }
@@ -81,15 +80,16 @@ impl Recorder<'_> {
             return;
         }
         let shared = self.shared();
-        let (stack, sample) = (&shared.stack, shared.mailbox.sample());
+        let (stack, sample) = (&shared.stack, &shared.mailbox);
+        let period = sample.period.get();
         let uncharged = elapsed(shared.time.charged.get(), now);
-        let dwell = elapsed(shared.time.of_clock(sample.at), now).min(uncharged);
+        let dwell = elapsed(shared.time.of_clock(sample.at.get()), now).min(uncharged);
         if dwell < LONG {
-            return self.credit(&sample, sample.weight);
+            return self.credit(sample.weight.get());
         }
-        let half = sample.period / 2;
-        let certain = if dwell < sample.period {
-            self.credit(&sample, half.max(sample.period - dwell));
+        let half = period / 2;
+        let certain = if dwell < period {
+            self.credit(half.max(period - dwell));
             dwell
         } else {
             // A scope this long is always seen, on average half a period after it starts.
@@ -104,27 +104,41 @@ impl Recorder<'_> {
         }
     }
 
+    /// Divides `weight` among the sample's looks.
+    fn credit(&mut self, weight: u64) {
+        let looks = &self.shared().mailbox.looks;
+        let used = (MOST_MARKS / looks[0].height().max(1)).clamp(1, LOOKS);
+        for look in &looks[..used] {
+            self.credit_look(look, weight / used as u64, weight);
+        }
+    }
+
     /// Gives `weight` to the path that the sampler saw, which the thread has since moved on from.
-    fn credit(&mut self, sample: &Sample, weight: u64) {
+    fn credit_look(&mut self, look: &Look, weight: u64, of_sample: u64) {
         let (stack, tree) = (&self.shared().stack, &self.shared().tree);
-        let context = sample.context.unwrap_or(tree.root);
-        let mut leaf = context;
-        self.own.samples_taken += 1;
-        for mark in sample.marks(stack) {
+        let context = look.context.get().unwrap_or(tree.root);
+        let mut place = Place {
+            context,
+            caller: None,
+            leaf: context,
+        };
+        self.own.looks_taken += 1;
+        for mark in look.marks(stack) {
             let Some(timer) = stack.timer(mark) else {
                 return;
             };
-            leaf = tree.child(&mut self.own.edges, leaf, timer);
-            if timer.open.get() == 0 && timer.last_sample.get() != self.own.samples_taken {
-                timer.samples.add(weight);
+            place.caller = Some(place.leaf);
+            place.leaf = tree.child(&mut self.own.edges, place.leaf, timer);
+            if timer.open.get() == 0 && timer.last_look.get() != self.own.looks_taken {
+                timer.samples.add(weight, of_sample);
             }
-            timer.last_sample.set(self.own.samples_taken);
+            timer.last_look.set(self.own.looks_taken);
         }
 
-        let Some(share) = tree.share(&mut self.own.shares, context, leaf) else {
+        let Some(share) = tree.share(&mut self.own.shares, place) else {
             return;
         };
-        share.samples.add(weight);
+        share.samples.add(weight, of_sample);
         // The thread may have entered a measured scope or two since the look.
         let mut recent = (0..self.own.frames.len()).rev().take(4);
         if let Some(at) = recent.find(|&at| ptr::eq(self.own.frames[at].node, context)) {

@@ -39,7 +39,7 @@ pub(super) struct Timer {
     pub(super) spans: Word,
     /// The samples that found it open with no measured scope of its own around.
     pub(super) samples: Samples,
-    pub(super) last_sample: Word,
+    pub(super) last_look: Word,
     /// Not zero if a `retarget` left the total short.
     pub(super) short: Word,
     merged_node: AtomicRef<Node>,
@@ -54,18 +54,19 @@ pub(super) struct Trial {
     pub(super) started: Word,
 }
 
-/// Weights, each the time that one sample stands for.
+/// Looks, each weighed by the time that it stands for.
 #[derive(Default)]
 pub(super) struct Samples {
     pub(super) weight: Word,
-    /// The sum of their squares, as the bits of an `f64`.
+    /// The sum of each weight times its whole sample's, as the bits of an `f64`. The looks of one
+    /// sample may all see the same thing, so errors are reckoned as if they always did.
     squares: Word,
 }
 
 impl Samples {
-    pub(super) fn add(&self, weight: u64) {
+    pub(super) fn add(&self, weight: u64, of_sample: u64) {
         self.weight.add(weight);
-        let squares = self.squares() + (weight as f64).powi(2);
+        let squares = self.squares() + weight as f64 * of_sample as f64;
         self.squares.set(squares.to_bits());
     }
 
@@ -95,12 +96,38 @@ pub(super) struct Node {
     pub(super) parent: Option<&'static Node>,
 }
 
-/// The samples that found the thread at `leaf` while its time went to `context`.
+/// Where a look found a thread, as nodes or as their positions.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Place<N> {
+    /// The innermost measured scope, which the time went to.
+    pub(crate) context: N,
+    /// What called the leaf, if that is sampled. Under recursion it is not the leaf's parent.
+    pub(crate) caller: Option<N>,
+    /// The innermost scope.
+    pub(crate) leaf: N,
+}
+
+impl<N> Place<N> {
+    pub(crate) fn map<M>(self, mut convert: impl FnMut(N) -> M) -> Place<M> {
+        Place {
+            context: convert(self.context),
+            caller: self.caller.map(&mut convert),
+            leaf: convert(self.leaf),
+        }
+    }
+}
+
+impl Place<&Node> {
+    pub(super) fn positions(self) -> Place<u32> {
+        self.map(|node| node.position)
+    }
+}
+
+/// The samples that found the thread in one place.
 pub(super) struct Share {
-    pub(super) context: &'static Node,
-    pub(super) leaf: &'static Node,
+    pub(super) place: Place<&'static Node>,
     pub(super) samples: Samples,
-    /// The start of the latest scope of `context` that had such a sample, and its part of them.
+    /// The start of the latest scope of its context that had such a sample, and its part of them.
     pub(super) latest_scope: Word,
     pub(super) latest_weight: Word,
 }
@@ -114,8 +141,10 @@ pub(super) struct Tree {
     pub(super) shares: List<Share>,
 }
 
-/// Finds a node or a share by two positions.
-pub(super) type ByPair<T> = SysMap<u64, &'static T>;
+/// Finds a node by the positions of its parent and its timer.
+pub(super) type Edges = SysMap<u64, &'static Node>;
+
+pub(super) type Shares = SysMap<Place<u32>, &'static Share>;
 
 fn pair(first: u32, second: u32) -> u64 {
     u64::from(first) << 32 | u64::from(second)
@@ -148,7 +177,7 @@ impl Tree {
             position: self.timers.len() as u32,
             spans: Word::new(0),
             samples: Samples::default(),
-            last_sample: Word::new(0),
+            last_look: Word::new(0),
             short: Word::new(0),
             merged_node: AtomicRef::none(),
         });
@@ -160,7 +189,7 @@ impl Tree {
     #[inline(always)]
     pub(super) fn child(
         &self,
-        edges: &mut ByPair<Node>,
+        edges: &mut Edges,
         parent: &'static Node,
         timer: &'static Timer,
     ) -> &'static Node {
@@ -173,7 +202,7 @@ impl Tree {
     #[cold]
     fn find_child(
         &self,
-        edges: &mut ByPair<Node>,
+        edges: &mut Edges,
         parent: &'static Node,
         timer: &'static Timer,
     ) -> &'static Node {
@@ -217,26 +246,27 @@ impl Tree {
     /// of its context share out its time.
     pub(super) fn share(
         &self,
-        shares: &mut ByPair<Share>,
-        context: &'static Node,
-        mut leaf: &'static Node,
+        shares: &mut Shares,
+        mut place: Place<&'static Node>,
     ) -> Option<&'static Share> {
-        let key = |leaf: &Node| pair(context.position, leaf.position);
-        if shares.len() >= TREE_PATHS && !shares.contains_key(&key(leaf)) {
-            leaf = leaf.timer.map_or(leaf, |timer| self.merged_node(timer));
+        if let Some(share) = shares.get(&place.positions()) {
+            return Some(share);
         }
-        if shares.len() < 2 * TREE_PATHS && !shares.contains_key(&key(leaf)) {
+        if shares.len() >= TREE_PATHS {
+            place.caller = None;
+            place.leaf = (place.leaf.timer).map_or(place.leaf, |timer| self.merged_node(timer));
+        }
+        if shares.len() < 2 * TREE_PATHS && !shares.contains_key(&place.positions()) {
             let share = leak(Share {
-                context,
-                leaf,
+                place,
                 samples: Samples::default(),
                 latest_scope: Word::new(0),
                 latest_weight: Word::new(0),
             });
             self.shares.push(share);
-            shares.insert(key(leaf), share);
+            shares.insert(place.positions(), share);
         }
-        shares.get(&key(leaf)).copied()
+        shares.get(&place.positions()).copied()
     }
 }
 

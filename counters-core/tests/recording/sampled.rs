@@ -31,7 +31,8 @@ fn repeat(timer: TimerId, calls: u64) {
     (0..calls).for_each(|_| drop(timer.enter()));
 }
 
-/// Runs `work` in a measured scope, and checks that the self times add up to that scope's total.
+/// Runs `work` in a measured scope, and checks that the self times and the discount add up to
+/// that scope's total.
 ///
 /// The timers must have been sampled inside a scope of the same name, if at all.
 #[track_caller]
@@ -42,7 +43,8 @@ fn enclosed(work: impl FnOnce()) -> Snapshot {
     }
     let now = snapshot();
     let whole = now.timer("whole").unwrap();
-    assert_eq!(now.timed(), whole.total_time, "{now:#}");
+    let discounted = Duration::from_nanos(now.conditions().discounted_ns);
+    assert_eq!(now.timed() + discounted, whole.total_time, "{now:#}");
     for timer in now.timers() {
         assert_eq!(timer.value.open, 0, "{}", timer.name);
         assert!(timer.value.self_time <= timer.value.total_time, "{now:#}");

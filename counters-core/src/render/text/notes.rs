@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::render::units::{counted, grouped, percent, share, time};
-use crate::snapshot::{Clock, Frame, Snapshot, Timing, Value};
+use crate::snapshot::{Clock, Frame, Snapshot, Timing, Value, nanos};
 
 /// What was measured, for how long, and how.
 pub fn title(snapshot: &Snapshot) -> String {
@@ -78,16 +78,21 @@ fn on_timing(snapshot: &Snapshot, notes: &mut Vec<String>) {
     }
     if conditions.overhead_ns > 0 {
         // Threads that run at once can spend more time than passes.
-        let run = conditions
-            .elapsed_ns
-            .max(crate::snapshot::nanos(snapshot.timed()));
+        let timed = nanos(snapshot.timed()).saturating_add(conditions.discounted_ns);
+        let run = conditions.elapsed_ns.max(timed);
         let share = share(conditions.overhead_ns.min(run), run);
         let share = share.map(|share| format!(", {} of the run", percent(share)));
         let cost = time(Duration::from_nanos(conditions.overhead_ns));
-        notes.push(format!(
+        let mut note = format!(
             "Instrumentation took about {cost}{}.",
             share.unwrap_or_default()
-        ));
+        );
+        // Less than a hundredth of the run would only be noise.
+        if conditions.discounted_ns > run / 100 {
+            let discounted = time(Duration::from_nanos(conditions.discounted_ns));
+            note += &format!(" Estimates leave {discounted} of it out.");
+        }
+        notes.push(note);
     }
 }
 

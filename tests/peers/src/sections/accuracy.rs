@@ -30,8 +30,8 @@ pub const SECTION: Section = Section {
 };
 
 const RUN: Duration = Duration::from_millis(500);
-/// The multiplications in each part: about 30, 15 and 5 ns.
-const LENGTHS: [u32; 3] = [27, 13, 5];
+/// The multiplications in each part: about 29, 14 and 5 ns at 3.5 GHz.
+const LENGTHS: [u32; 3] = [34, 17, 6];
 /// Calls of each part between two looks at the clock: about 0.2 ms.
 const ROUNDS: u64 = 4_000;
 
