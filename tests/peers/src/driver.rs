@@ -10,7 +10,6 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::plan::{Row, Section, Summary};
 use crate::sections::SECTIONS;
 use crate::table::{Measured, Reading, Table};
-use crate::timing::median;
 use crate::{host, page};
 
 const USAGE: &str = "\
@@ -166,16 +165,15 @@ fn measure(section: &Section, row: Row) -> Result<Measured> {
     Ok(Measured::new(row, readings))
 }
 
-fn summarise(readings: Vec<Reading>, summary: Summary) -> Reading {
-    let values = readings.iter().map(|reading| reading.value);
-    let value = match summary {
-        Summary::Median => return median(readings, |reading| reading.value),
-        Summary::Mean => values.sum::<f64>() / readings.len() as f64,
-        Summary::Least => values.fold(f64::INFINITY, f64::min),
-    };
-    Reading {
-        value,
-        remarks: Vec::new(),
+fn summarise(mut readings: Vec<Reading>, summary: Summary) -> Reading {
+    readings.sort_by(|a, b| a.value.total_cmp(&b.value));
+    match summary {
+        Summary::Least => readings.swap_remove(0),
+        Summary::Median => readings.swap_remove(readings.len() / 2),
+        Summary::Mean => Reading {
+            value: readings.iter().map(|one| one.value).sum::<f64>() / readings.len() as f64,
+            remarks: Vec::new(),
+        },
     }
 }
 

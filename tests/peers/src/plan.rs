@@ -33,7 +33,7 @@ pub struct Row {
 pub enum Summary {
     Median,
     Mean,
-    /// For differences that are smaller than the noise, which only ever adds time.
+    /// For times, which noise only ever adds to.
     Least,
 }
 
@@ -44,8 +44,11 @@ impl Row {
             unit,
             targets: Vec::new(),
             entries: Vec::new(),
-            rounds: 5,
-            summary: Summary::Median,
+            rounds: 7,
+            summary: match unit {
+                Unit::Nanoseconds => Summary::Least,
+                _ => Summary::Median,
+            },
             headline: None,
         }
     }

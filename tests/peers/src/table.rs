@@ -12,7 +12,7 @@ pub struct Reading {
     pub remarks: Vec<String>,
 }
 
-/// A row, with the median reading of each of its entries.
+/// A row, with one reading for each of its entries.
 pub struct Measured {
     pub row: Row,
     readings: Vec<Result<Reading>>,

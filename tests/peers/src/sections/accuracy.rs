@@ -22,14 +22,14 @@ pub const SECTION: Section = Section {
     rows,
     notes: &[
         "The error is that of the timer whose share of self time is furthest from the truth, in the \
-         median of 5 runs of half a second.",
+         median of 5 runs of two seconds.",
         "Coverage is how often a timer's stated 95% interval holds the truth, over 10 runs.",
         "With every core busy, the truth is an average: in one run, the waits for a core fall in \
          one function or another by chance.",
     ],
 };
 
-const RUN: Duration = Duration::from_millis(500);
+const RUN: Duration = Duration::from_secs(2);
 /// The multiplications in each part: about 29, 14 and 5 ns at 3.5 GHz.
 const LENGTHS: [u32; 3] = [34, 17, 6];
 /// Calls of each part between two looks at the clock: about 0.2 ms.
@@ -88,7 +88,7 @@ const WORKLOADS: [(&str, Workload); 9] = [
             truth.long_call(|| thread::sleep(Duration::from_millis(1)));
         })
     }),
-    // The sampler's mean period settles at two of these cycles.
+    // The sampler's period settles at a few of these cycles.
     ("In step with the sampler", |truth| {
         truth.repeat(|truth| match truth.start.elapsed().as_micros() % 1_000 {
             ..600 => truth.batch::<0>(500),
@@ -108,6 +108,7 @@ fn rows() -> Vec<Row> {
     let both = |(name, workload): (&str, Workload)| {
         let error = Row::new(format!("{name}: error"), Unit::Count("points"))
             .target(Target::AtMost(3.0))
+            .rounds(5)
             .ours(move || Ok(run(workload)?.iter().map(Share::miss).fold(0.0, f64::max)));
         let coverage = Row::new(format!("{name}: coverage"), Unit::Percent)
             .target(Target::AtLeast(90.0))

@@ -13,7 +13,7 @@ use counters_core::prelude::*;
 use counters_core::{CounterId, TimerId, Timing, snapshot};
 
 use crate::host::{proc_field, resident_bytes};
-use crate::plan::{Class, Row, Section, Target, Unit};
+use crate::plan::{Class, Row, Section, Summary, Target, Unit};
 use crate::timing::{BATCH, Run, median, repeat, time, time_for};
 
 pub const SECTION: Section = Section {
@@ -66,7 +66,7 @@ fn rows() -> Vec<Row> {
     let never =
         |name, what| (Row::new(name, Unit::Count(what)).rounds(1)).target(Target::AtMost(0.0));
     vec![
-        (timed("`init()`").rounds(21))
+        (timed("`init()`").rounds(21).summary(Summary::Median))
             .target(Target::AtMost(200e3))
             .ours(init),
         timed("A thread's first increment").ours(move || first_use(increment, hits)),

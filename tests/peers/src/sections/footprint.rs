@@ -133,7 +133,7 @@ fn rows() -> Vec<Row> {
             .peer("tracing", move || each(TRACING))
     };
     vec![
-        (Row::new("Build time added", Unit::Nanoseconds).rounds(1))
+        (Row::new("Build time added", Unit::Nanoseconds).rounds(3))
             .target(Target::Beat(2.0))
             .entry(Class::Baseline, "one timed function", || {
                 Program(OURS, 1).build()

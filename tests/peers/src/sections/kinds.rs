@@ -49,7 +49,7 @@ fn rows() -> Vec<Row> {
         keyed_scope,
         timeline,
     ];
-    let both = |row: fn(usize) -> Row| [1, 2].map(|threads| row(threads).rounds(3));
+    let both = |row: fn(usize) -> Row| [1, 2].map(|threads| row(threads).rounds(5));
     rows.into_iter().flat_map(both).collect()
 }
 

@@ -37,7 +37,7 @@ const FORMATS: [&str; 8] = [
 ];
 
 /// The timer that every format must show.
-const HEAVIEST: &str = "timer_0_";
+const HEAVIEST: &str = "timer0x";
 
 fn build() -> Result<()> {
     let project = Project::named("reports")?;
@@ -56,7 +56,7 @@ fn snapshot(entries: usize) -> Value {
         "version": 1,
         "counters": list(half, &|row| json!({"name": format!("counter_{row}"), "value": row + 1})),
         "timers": list(half, &|row| {
-            let (name, time) = (format!("timer_{row}_"), calls * each_ns(row));
+            let (name, time) = (format!("timer{row}x"), calls * each_ns(row));
             json!({"name": name, "calls": calls, "self_ns": time, "total_ns": time})
         }),
         "tree": list(calls * half, &|node| {
@@ -77,7 +77,7 @@ fn rows() -> Vec<Row> {
             .ours(move || render(format, ENTRIES))
             .aside("small", move || render(format, SMALL));
         // Sorting and the caches leave a linear program somewhat above ten.
-        let growth = (Row::new(format!("`{format}`, tenfold"), Unit::Count("times")).rounds(1))
+        let growth = (Row::new(format!("`{format}`, tenfold"), Unit::Count("times")).rounds(3))
             .target(Target::AtMost(15.0))
             .ours(move || Ok(render(format, TENFOLD)? / render(format, ENTRIES)?));
         [time, growth]

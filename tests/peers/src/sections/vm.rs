@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use counters_core::Snapshot;
 
 use crate::host;
-use crate::plan::{Class, Row, Section, Summary, Target, Unit};
+use crate::plan::{Class, Row, Section, Target, Unit};
 use crate::project::{Project, cargo_build_of};
 
 pub const SECTION: Section = Section {
@@ -70,7 +70,7 @@ fn rows() -> Vec<Row> {
         times.map(Target::Beat).into_iter().fold(row, Row::target)
     });
     let pythons = PROGRAMS.map(|(name, _)| {
-        (row(name, "interpreter").rounds(1))
+        (row(name, "interpreter").rounds(2))
             .target(Target::Beat(1.0))
             .ours(run("on", name, &["--no-jit"]))
             .peer("CPython", move || {
@@ -79,12 +79,10 @@ fn rows() -> Vec<Row> {
             })
     });
     let costs = PROGRAMS.map(|(name, _)| {
-        (row(name, "cost of recording")
-            .rounds(11)
-            .summary(Summary::Least))
-        .target(Target::Overhead(3.0))
-        .ours(run("on", name, &[]))
-        .entry(Class::Floor, "`counters_off`", run("off", name, &[]))
+        (row(name, "cost of recording").rounds(15))
+            .target(Target::Overhead(3.0))
+            .ours(run("on", name, &[]))
+            .entry(Class::Floor, "`counters_off`", run("off", name, &[]))
     });
     [tiers, pythons, costs].into_iter().flatten().collect()
 }

@@ -58,7 +58,7 @@ fn rows() -> Vec<Row> {
         let row = Row::new(format!("{title}: time added"), Unit::Nanoseconds)
             .target(Target::Beat(25.0))
             .headline(format!("Time added to {title}"))
-            .rounds(3);
+            .rounds(5);
         let contenders = [
             (Class::Baseline, "plain"),
             (Class::Ours, "counters"),
@@ -76,7 +76,7 @@ fn rows() -> Vec<Row> {
             Unit::Count("in perf's fifteen"),
         )
         .target(Target::AtLeast(8.0))
-        .rounds(1)
+        .rounds(3)
         .ours(move || agreement(workload))
     });
     added.into_iter().chain(ranked).collect()
