@@ -18,6 +18,8 @@ mod manual {
     struct Guide;
     #[doc = include_str!("../../docs/reference.md")]
     struct Reference;
+    #[doc = include_str!("../../docs/timers.md")]
+    struct Timers;
     #[doc = include_str!("../../docs/controls.md")]
     struct Controls;
     #[doc = include_str!("../../docs/jit.md")]
