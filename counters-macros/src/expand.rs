@@ -7,10 +7,12 @@ use std::path::PathBuf;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::parse::Parser;
+use syn::visit_mut::VisitMut;
 use syn::{Item, Result};
 
 use crate::errors::Errors;
 use crate::grammar::Kind;
+use crate::parse::fragments::Parenthesize;
 use crate::parse::{Forwarded, repeated};
 use crate::{emit, validate};
 
@@ -39,15 +41,16 @@ pub fn site(input: TokenStream) -> TokenStream {
 pub fn enums(input: TokenStream) -> TokenStream {
     with_errors(|errors| {
         let Forwarded { kind, root, tokens } = syn::parse2(input)?;
-        let expand = |item: Item| match &item {
+        let expand = |mut item: Item| match &mut item {
             Item::Enum(item) => {
+                Parenthesize.visit_item_enum_mut(item);
                 let twins = validate::twins::validate(item, kind, errors);
                 emit::twins::emit(item, &twins, kind, &root)
             }
             other => {
                 let name = kind.attribute();
                 errors.at(
-                    other,
+                    &*other,
                     format!(
                         "`{name}s!` declares enums: write `enum`, with one variant for each {name}"
                     ),

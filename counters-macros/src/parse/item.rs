@@ -1,14 +1,16 @@
 //! The items under `#[timed]` and `#[counted]`.
 //!
-//! Only what leads to a function is parsed. Bodies and all other items stay tokens, so syntax that
-//! is newer than syn, or half typed, passes through.
+//! Only what leads to a function is parsed. Bodies, and whatever else does not parse, stay tokens,
+//! so syntax that is newer than syn, or half typed, passes through.
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::discouraged::Speculative;
 use syn::parse::{Parse, ParseStream, Parser};
+use syn::visit_mut::VisitMut;
 use syn::{Attribute, Ident, Result, Signature, Token, Visibility, token};
 
+use super::fragments::{self, Parenthesize};
 use super::repeated;
 use crate::tokens;
 
@@ -79,10 +81,21 @@ impl Parse for Item {
         if let Some(import) = attempt(input, syn::ItemUse::parse) {
             return Ok(Self::Use(Box::new(import)));
         }
+        if let Some(value) = attempt(input, initializer) {
+            return Ok(Self::Other(value));
+        }
         let attrs = attempt(input, Attribute::parse_outer).unwrap_or_default();
         let token: Option<TokenTree> = input.parse()?;
         Ok(Self::Other(quote!(#(#attrs)* #token)))
     }
+}
+
+/// The `= value;` of a constant or a static.
+fn initializer(input: ParseStream) -> Result<TokenStream> {
+    let equals: Token![=] = input.parse()?;
+    let value = fragments::expr(input)?;
+    let end: Token![;] = input.parse()?;
+    Ok(quote!(#equals #value #end))
 }
 
 impl Parse for Function {
@@ -90,8 +103,16 @@ impl Parse for Function {
         let attrs = input.call(Attribute::parse_outer)?;
         let vis: Visibility = input.parse()?;
         let default: Option<Token![default]> = input.parse()?;
-        let sig = input.parse()?;
-        let body = Braces::parse(input, TokenStream::parse)?;
+        let mut sig = input.parse()?;
+        Parenthesize.visit_signature_mut(&mut sig);
+        let body = match attempt(input, fragments::block_with_fragments) {
+            Some(block) => Braces {
+                span: block.span(),
+                inner_attrs: Vec::new(),
+                content: block.into_token_stream(),
+            },
+            None => Braces::parse(input, TokenStream::parse)?,
+        };
         Ok(Self {
             attrs,
             modifiers: quote!(#vis #default),
@@ -138,7 +159,10 @@ fn leading_item(input: ParseStream) -> Result<TokenStream> {
         {
             Err(input.error("not an item"))
         }
-        item => Ok(item.into_token_stream()),
+        mut item => {
+            Parenthesize.visit_item_mut(&mut item);
+            Ok(item.into_token_stream())
+        }
     }
 }
 

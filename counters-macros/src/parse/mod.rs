@@ -1,6 +1,7 @@
 //! Tokens to syntax. Enums need nothing here: syn's `DeriveInput` is their syntax.
 
 pub mod docs;
+pub mod fragments;
 pub mod item;
 pub mod options;
 

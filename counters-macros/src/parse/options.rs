@@ -7,6 +7,7 @@ use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, ExprLit, Ident, Lit, LitStr, Meta, Path, Result, Token, Type, token};
 
+use super::fragments;
 use crate::errors::bail;
 use crate::grammar::{Key, Kind, OPTIONS, Place, Shape, Spec};
 use crate::tokens::ungroup;
@@ -106,7 +107,7 @@ impl Options {
         let parser = |input: ParseStream| {
             while !input.is_empty() {
                 if self.next_is_positional(input, kind, place) {
-                    self.positional.push(input.parse()?);
+                    self.positional.push(fragments::expr(input)?);
                 } else {
                     self.read_setting(input, kind, place)?;
                 }
@@ -279,7 +280,7 @@ fn read_value(input: ParseStream, ident: &Ident, spec: &Spec) -> Result<Value> {
         }
         Shape::Flag => Ok(Value::Flag),
         _ if !has_value || ends => bail!(ident, "`{ident}` needs a value: write `{example}`"),
-        Shape::Expr => input.parse().map(Value::Expr),
+        Shape::Expr => Ok(Value::Expr(Box::new(fragments::expr(input)?))),
         Shape::Text => {
             let expr: Box<Expr> = input.parse()?;
             if Text::from_expr(&expr).is_none() {

@@ -6,6 +6,7 @@
 mod containers;
 mod drop_order;
 mod enums;
+mod fragments;
 mod functions;
 mod futures;
 mod hygiene;
