@@ -77,9 +77,9 @@ fn meta(row: &'static Row) -> Meta {
 }
 
 fn operand(term: &Term) -> String {
-    String::from(match *term {
-        Term::Counter(id) => id().0.about.path,
-        Term::Total(group) => registry::family(group()).path,
-        Term::Name(name) => name,
-    })
+    match *term {
+        Term::Counter(id) => id().0.about.path.to_owned(),
+        Term::Total(group) => format!("total({})", registry::family(group()).path),
+        Term::Name(name) => name.to_owned(),
+    }
 }

@@ -79,7 +79,8 @@ impl fmt::Display for Location {
     }
 }
 
-/// The two sides of a ratio, as paths or names of counters or groups.
+/// The two sides of a ratio, as paths or names of counters or groups. `total(path)` means the
+/// group, even if a counter has that path too.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Operands {
     /// The terms of the numerator.

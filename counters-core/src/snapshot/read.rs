@@ -359,9 +359,9 @@ impl Snapshot {
     pub(super) fn quotient(&self, row: RowId) -> Option<f64> {
         let operands = self.parts.catalog.meta(row).ratio.as_ref()?;
         let term = |name: &String| {
-            self.counter(name)
-                .or_else(|| self.total(name))
-                .map(u128::from)
+            let group = || name.strip_prefix("total(")?.strip_suffix(')');
+            let total = || self.total(group().unwrap_or(name));
+            self.counter(name).or_else(total).map(u128::from)
         };
         let side = |terms: &[String]| terms.iter().map(term).sum::<Option<u128>>();
         let (of, to) = (side(&operands.of)?, side(&operands.to)?);

@@ -163,3 +163,23 @@ fn a_ratio_is_computed_from_whatever_is_read() {
         assert_eq!(change.ratio("share.overflow"), Some(0.25));
     });
 }
+
+#[test]
+fn a_ratio_takes_an_enums_total_even_if_a_counter_has_the_enums_path() {
+    #[derive(Counters)]
+    #[counter(prefix = "alloc")]
+    enum Alloc {
+        Small,
+        Large,
+    }
+    ratio!("small_share", of = Alloc::Small, to = total(Alloc));
+
+    let ((), stats) = capture(|| {
+        count!("alloc");
+        Alloc::Small.add(3);
+        Alloc::Large.incr();
+    });
+    let stored = counters_core::Snapshot::from_json(&stats.to_json()).unwrap();
+    assert_eq!(stats.ratio("small_share"), Some(0.75));
+    assert_eq!(stored.ratio("small_share"), Some(0.75));
+}
