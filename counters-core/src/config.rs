@@ -24,7 +24,7 @@ pub fn init() {
 ///
 /// It may be called again, to change the settings that are `Some`.
 ///
-/// ```no_run
+/// ```
 /// use counters_core::{Config, Destination};
 ///
 /// // A `--stats` flag, with the variables still in charge of the rest.

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::memory::AtomicRef;
-use crate::registry::{self, Family, Row};
+use crate::registry::{self, Family, Row, Shape};
 use crate::{Kind, Role};
 
 /// One declaration: an enum, an on-the-spot macro or an annotated function.
@@ -116,6 +116,8 @@ impl Slot {
     const RESTING: u32 = 1 << 31;
     const UNREGISTERED: u32 = Self::RESTING - 1;
     const OFF: u32 = Self::RESTING - 2;
+    /// For a site that shares a thread-specific row, and was compiled without that option.
+    const ASK_THE_ROW: u32 = Self::RESTING - 3;
 
     #[must_use]
     #[expect(clippy::new_without_default, reason = "only statics are built")]
@@ -141,9 +143,15 @@ impl Slot {
         }
     }
 
-    pub(crate) fn bind(&self, row: &'static Row, on: bool) {
+    /// `flags` are those that the slot's site was compiled with.
+    pub(crate) fn bind(&self, row: &'static Row, flags: Flags, on: bool) {
+        let ignores_role = !flags.has(Flags::THREAD_SPECIFIC);
         for role in [Role::Main, Role::Background] {
-            let index = if on { row.of(role).index } else { Self::OFF };
+            let index = match row.shape {
+                _ if !on => Self::OFF,
+                Shape::Pair(_) if ignores_role => Self::ASK_THE_ROW,
+                _ => row.of(role).index,
+            };
             self.indices[role as usize].store(index, Relaxed);
         }
         // Last, so that whoever finds the row also finds whether it is on.
@@ -263,6 +271,38 @@ pub trait Declared<K> {
 
     fn flags(&self) -> Flags;
 }
+
+/// A pointer to a variant serves as the variant: as a timer, and as a nested payload.
+macro_rules! pointers {
+    ($($pointer:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<K, T: Declared<K>> Declared<K> for $pointer {
+            const LEN: usize = T::LEN;
+
+            #[inline(always)]
+            fn group() -> &'static Group {
+                T::group()
+            }
+
+            #[inline(always)]
+            fn slots() -> &'static [Slot] {
+                T::slots()
+            }
+
+            #[inline(always)]
+            fn index(&self) -> Option<usize> {
+                T::index(self)
+            }
+
+            #[inline(always)]
+            fn flags(&self) -> Flags {
+                T::flags(self)
+            }
+        }
+    )*};
+}
+
+pointers!(&T, &mut T, Box<T>);
 
 /// Markers that let one enum derive several kinds.
 pub mod kind {

@@ -51,6 +51,13 @@ impl<K: Key + ?Sized> Key for &K {
     }
 }
 
+impl<K: Key + ?Sized> Key for &mut K {
+    #[inline(always)]
+    fn value(&self) -> KeyValue<'_> {
+        K::value(self)
+    }
+}
+
 /// Three words that are equal for equal keys. For an integer or a short string they are the key,
 /// so finding one compares no text.
 #[derive(Clone, Copy, Eq)]

@@ -108,8 +108,8 @@ pub mod __private {
     pub use crate::control::tracing;
     pub use crate::declare::*;
     pub use crate::kinds::{
-        Timed, count, count_keyed, enter, enter_keyed, enter_timer, record, set_gauge,
-        timed_future, timed_future_as, timer_id,
+        Timed, count, count_keyed, enter, enter_keyed, enter_timer, enter_timer_keyed, record,
+        set_gauge, timed_future, timed_future_as, timer_id,
     };
     pub use crate::macros::support::*;
 }

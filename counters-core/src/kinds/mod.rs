@@ -14,7 +14,7 @@ pub(crate) use gauge::Level;
 pub use gauge::{Gauges, set_gauge};
 pub use histogram::{Histograms, record};
 pub use ratio::Ratios;
-pub use scope::{Scope, enter, enter_keyed, enter_timer, retarget};
+pub use scope::{Scope, enter, enter_keyed, enter_timer, enter_timer_keyed, retarget};
 pub use timer::{AsTimer, TimerId, Timers, timer_id};
 
 use crate::declare::{Declared, Site};

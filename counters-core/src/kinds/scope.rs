@@ -123,6 +123,14 @@ pub fn enter_timer(timer: &(impl AsTimer + ?Sized)) -> Scope {
 }
 
 #[inline]
+pub fn enter_timer_keyed(timer: &(impl AsTimer + ?Sized), key: impl Key) -> Scope {
+    match timer.site() {
+        Some(site) => enter_keyed(site, key),
+        None => Scope::new(None),
+    }
+}
+
+#[inline]
 pub fn enter_keyed(site: Site, key: impl Key) -> Scope {
     if control::may_time(site) {
         Scope::new(timing::enter_keyed(site, key.value()))

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Scope, enter_keyed, enter_timer};
+use super::{Scope, enter_timer, enter_timer_keyed};
 use crate::declare::{Declared, Flags, Site, kind::Timer};
 use crate::key::Key;
 use crate::registry::{self, NOWHERE, NameError, Row};
@@ -33,7 +33,7 @@ pub trait Timers: Declared<Timer> {
     /// Opens a scope that counts under `key` as well. Such a scope always reads the clock.
     #[inline]
     fn enter_keyed(&self, key: impl Key) -> Scope {
-        Site::of(self).map_or(Scope::new(None), |site| enter_keyed(site, key))
+        enter_timer_keyed(self, key)
     }
 
     /// Adds one call that no scope covers, so it takes time from no other timer.
@@ -97,8 +97,7 @@ impl TimerId {
     /// Opens a scope that counts under `key` as well. Such a scope always reads the clock.
     #[inline]
     pub fn enter_keyed(&self, key: impl Key) -> Scope {
-        self.site()
-            .map_or(Scope::new(None), |site| enter_keyed(site, key))
+        enter_timer_keyed(self, key)
     }
 
     /// Adds one call that no scope covers, so it takes time from no other timer.
@@ -113,7 +112,7 @@ impl TimerId {
     }
 }
 
-/// A variant of an enum that derives [`Timers`], or a [`TimerId`].
+/// A variant of an enum that derives [`Timers`], a [`TimerId`], or a reference to either.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a timer",
     label = "write a variant of an enum that derives `Timers`, a `TimerId`, or a \"name\""
@@ -140,6 +139,14 @@ impl AsTimer for TimerId {
             site.flags = site.flags.with(Flags::ALWAYS);
         }
         crate::ON.then_some(site)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl AsTimer for &TimerId {
+    #[inline(always)]
+    fn site(&self) -> Option<Site> {
+        TimerId::site(self)
     }
 }
 

@@ -27,7 +27,7 @@ use crate::store::{self, STORES, Store};
 use crate::sync::Lock;
 use crate::{clock, timing};
 
-type Hook = fn(&mut Snapshot);
+type Hook = &'static (dyn Fn(&mut Snapshot) + Sync);
 
 static HOOKS: List<Hook> = List::new();
 
@@ -61,10 +61,10 @@ pub fn snapshot() -> Snapshot {
 /// counters_core::on_snapshot(|snapshot| snapshot.add_counter("c.mallocs", 7));
 /// assert_eq!(counters_core::snapshot().counter("c.mallocs"), Some(7));
 /// ```
-pub fn on_snapshot(add: fn(&mut Snapshot)) {
+pub fn on_snapshot(add: impl Fn(&mut Snapshot) + Sync + 'static) {
     static WRITER: Lock<()> = Lock::new(());
     let _writer = WRITER.lock();
-    HOOKS.push(leak(add));
+    HOOKS.push(leak::<Hook>(leak(add)));
 }
 
 fn with_host_values(parts: Parts) -> Snapshot {

@@ -21,6 +21,7 @@ struct DetailSite {
     group: &'static Group,
     slot: &'static Slot,
     row: &'static Row,
+    flags: Flags,
     on: bool,
 }
 
@@ -36,13 +37,15 @@ impl Switches {
 
     pub(super) fn bind(&mut self, item: &Item, row: &'static Row) {
         let Item { group, slot, .. } = *item;
-        let is_detail = item.about.flags.has(Flags::DETAIL);
+        let flags = item.about.flags;
+        let is_detail = flags.has(Flags::DETAIL);
         let on = self.on || !is_detail;
         if is_detail {
             self.sites.push(DetailSite {
                 group,
                 slot,
                 row,
+                flags,
                 on,
             });
         }
@@ -52,7 +55,7 @@ impl Switches {
             mark_ever_on(row);
         }
         switch(row, *sites_on > 0);
-        slot.bind(row, on);
+        slot.bind(row, flags, on);
     }
 
     fn set(&mut self, on: bool, chosen: impl Fn(&Group) -> bool) {
@@ -62,7 +65,7 @@ impl Switches {
                 let sites_on = self.sites_on.entry(site.row).or_default();
                 *sites_on = if on { *sites_on + 1 } else { *sites_on - 1 };
                 switch(site.row, *sites_on > 0);
-                site.slot.bind(site.row, on);
+                site.slot.bind(site.row, site.flags, on);
             }
         }
     }
@@ -71,8 +74,9 @@ impl Switches {
 /// Switches the ids of a row, of its halves and of its keys.
 pub(super) fn switch(row: &'static Row, on: bool) {
     for row in row.and_keys() {
-        row.slot.bind(row, on);
-        row.parts().for_each(|part| part.slot.bind(part, on));
+        for row in row.parts().chain([row]) {
+            row.slot.bind(row, row.site().flags, on);
+        }
     }
     if on {
         mark_ever_on(row);

@@ -200,7 +200,8 @@ impl Registry {
         order.extend(0..items.len());
         order.sort_unstable_by_key(|&at| {
             let Item { about, literal, .. } = &items[at];
-            let plain = !about.flags.has(Flags::PEAK.with(Flags::HISTOGRAM));
+            let lacks = |flag| !about.flags.has(flag);
+            let plain = [Flags::THREAD_SPECIFIC, Flags::PEAK, Flags::HISTOGRAM].map(lacks);
             let bare = (plain, about.unit.is_empty(), about.help.is_empty());
             (literal.then_some(bare), at)
         });

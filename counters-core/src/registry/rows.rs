@@ -42,15 +42,9 @@ impl Rows {
         by_name.or_else(|| self.by_path[kind as usize].get(name).copied())
     }
 
-    /// The row that a literal name means. Only sites that agree on `thread_specific` can share.
+    /// The row that a literal name means.
     pub(super) fn shared(&mut self, about: About) -> &'static Row {
-        let by_role = about.flags.has(Flags::THREAD_SPECIFIC);
-        let fits = |row: &&Row| matches!(row.shape, Shape::Pair(_)) == by_role;
-        let half = Text::of(format_args!("{}{}", about.name, Role::Main.suffix()));
-        let pair = || self.find(about.kind, half.as_str())?.whole.get();
-        let plain = || self.by_path[about.kind as usize].get(about.name).copied();
-        let found = self.find(about.kind, about.name).filter(fits);
-        let found = found.or_else(|| if by_role { pair() } else { plain() }.filter(fits));
+        let found = self.find(about.kind, about.name);
         found.unwrap_or_else(|| self.add(about))
     }
 

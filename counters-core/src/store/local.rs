@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::{Buckets, Mine, identity, pool};
 use crate::Role;
@@ -144,6 +145,11 @@ impl Drop for Farewell {
 pub(crate) struct Hold {
     pub(crate) store: Mine,
 }
+
+// A test may move a manual clock or a capture into `catch_unwind`. Recording never panics, so
+// unwinding leaves no store half written.
+impl UnwindSafe for Hold {}
+impl RefUnwindSafe for Hold {}
 
 impl Hold {
     pub(crate) fn new() -> Self {

@@ -1,5 +1,6 @@
 //! Captures, `since` and `reset`.
 
+use std::sync::Arc;
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread;
@@ -89,15 +90,16 @@ fn a_slow_reset_does_not_undo_a_later_one() {
 
 #[test]
 fn a_host_adds_values_that_reset_like_the_rest() {
-    static MALLOCS: AtomicU64 = AtomicU64::new(7);
     ratio!("mallocs_per_step", of = "c.mallocs", to = Job::Step);
     alone(|| {
         on_snapshot(|_| std::panic::resume_unwind(Box::new(())));
         on_snapshot(|_| drop(snapshot()));
-        on_snapshot(|now| now.add_counter("c.mallocs", MALLOCS.load(Relaxed)));
+        let mallocs = Arc::new(AtomicU64::new(7));
+        let shared = Arc::clone(&mallocs);
+        on_snapshot(move |now| now.add_counter("c.mallocs", shared.load(Relaxed)));
         assert_eq!(snapshot().counter("c.mallocs"), Some(7));
         reset();
-        MALLOCS.fetch_add(3, Relaxed);
+        mallocs.fetch_add(3, Relaxed);
         Job::Step.add(2);
         assert_eq!(snapshot().counter("c.mallocs"), Some(3));
         assert_eq!(snapshot().ratio("mallocs_per_step"), Some(1.5));
@@ -133,4 +135,15 @@ fn the_largest_values_overflow_nothing() {
         now.merge(&now.clone());
         assert!(now.to_string().contains("18,446,744,073,709,551,615"));
     });
+}
+
+#[test]
+fn a_capture_and_a_manual_clock_may_cross_catch_unwind() {
+    let (clock, span) = (counters_core::ManualClock::install(), Capture::start());
+    let stats = std::panic::catch_unwind(|| {
+        scope!("caught");
+        clock.advance(crate::us(2));
+        span.finish()
+    });
+    assert_eq!(crate::times(&stats.unwrap(), "caught"), (0, 2, 2));
 }

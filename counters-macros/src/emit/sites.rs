@@ -88,8 +88,8 @@ pub(super) fn scope(
             quote!(#private::enter_timer(#timer))
         }
         (Target::Existing(timer), Some(key)) => {
-            let (timers, timer) = (runtime.public_trait(), borrow(timer));
-            quote!(#timers::enter_keyed(#timer, #key))
+            let timer = borrow(timer);
+            quote!(#private::enter_timer_keyed(#timer, #key))
         }
     };
     let scope = local("scope");

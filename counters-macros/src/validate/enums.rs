@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use heck::ToSnakeCase;
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{Attribute, Data, DeriveInput, Fields, GenericParam, Generics, Ident, Result, Type};
+use syn::{Attribute, Data, DeriveInput, Fields, GenericParam, Generics, Ident, Result};
 
 use super::{entry, flags, given_name, is_skipped, ratio, read_helpers};
 use crate::errors::{Errors, bail};
@@ -176,7 +176,7 @@ impl<'a> Scope<'a> {
                 "`nested` needs exactly one field, an enum that derives `{derive}`: write `{ident}(Inner)`"
             );
         };
-        let payload = referent(&field.ty);
+        let payload = &field.ty;
         for parameter in &self.generics.params {
             let ident = match parameter {
                 GenericParam::Type(parameter) => &parameter.ident,
@@ -194,13 +194,5 @@ impl<'a> Scope<'a> {
             field: member,
             payload: Box::new(payload.clone()),
         })
-    }
-}
-
-fn referent(ty: &Type) -> &Type {
-    match ty {
-        Type::Reference(reference) => referent(&reference.elem),
-        Type::Group(group) => referent(&group.elem),
-        _ => ty,
     }
 }

@@ -356,3 +356,18 @@ fn an_enum_may_come_from_a_users_macro() {
     });
     assert_eq!(counts, ["made.ld 1", "made.other.wide 1"]);
 }
+
+#[test]
+fn a_nested_payload_may_be_boxed() {
+    #[derive(Counters)]
+    enum Cause {
+        Cold,
+    }
+    #[derive(Counters)]
+    enum Boxed {
+        #[counter(nested)]
+        Bailout(Box<Cause>),
+    }
+    let counts = counts(|| Boxed::Bailout(Box::new(Cause::Cold)).incr());
+    assert_eq!(counts, ["boxed.bailout.cold 1"]);
+}

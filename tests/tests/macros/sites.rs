@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 use counters_core::prelude::*;
-use counters_core::{ManualClock, capture, snapshot};
+use counters_core::{ManualClock, Role, capture, set_thread_role, snapshot};
 
 use crate::{counts, recorded, timed_calls};
 
@@ -26,6 +26,41 @@ fn sites_and_variants_that_spell_one_name_share_a_row() {
         function();
     });
     assert_eq!(counts, ["shared.row 112"]);
+}
+
+#[test]
+fn a_plain_site_shares_a_thread_specific_row() {
+    #[derive(Counters)]
+    enum Split {
+        #[counter(thread_specific)]
+        Count,
+    }
+    let run = || {
+        count!("split.count");
+        Split::Count.add(10);
+        scope!("split.time");
+        scope!("split.time", thread_specific);
+        histogram!("split.size", 1);
+        histogram!("split.size", 1, thread_specific);
+    };
+    let snapshot = recorded(|| {
+        set_thread_role(Role::Main);
+        run();
+        set_thread_role(Role::Background);
+        run();
+        run();
+    });
+    let read = |suffix| {
+        let [count, time, size] = ["count", "time", "size"].map(|n| format!("split.{n}{suffix}"));
+        [
+            snapshot.counter(&count).unwrap(),
+            snapshot.timer(&time).unwrap().calls,
+            snapshot.histogram(&size).unwrap().count(),
+        ]
+    };
+    assert_eq!(read(".main"), [11, 2, 2]);
+    assert_eq!(read(".background"), [22, 4, 4]);
+    assert_eq!(read(""), [33, 6, 6]);
 }
 
 #[test]
@@ -62,7 +97,7 @@ fn a_key_is_borrowed() {
         count!("keyed.calls", key = owned);
         count!("keyed.calls", 2, key = &owned);
         count!("keyed.calls", 4, key = owned.as_str());
-        count!("keyed.calls", key = number);
+        count!("keyed.calls", key = &mut { number });
         count!("keyed.calls", key = 3 + 4);
     });
     let keys = snapshot.keys("keyed.calls").unwrap();
@@ -102,8 +137,25 @@ fn a_scope_may_use_an_existing_timer() {
         scope!(Gc::Mark);
         scope!(id, label = "again");
         scope!(Gc::Mark, key = "young");
+        scope!(id, key = "old");
     });
-    assert_eq!(calls, ["gc.mark 3"]);
+    assert_eq!(calls, ["gc.mark 4"]);
+}
+
+#[test]
+fn a_timer_may_be_borrowed() {
+    #[derive(Timers)]
+    enum Step {
+        First,
+        Second,
+    }
+    let (step, id) = (&Step::Second, &Step::Second.id());
+    let calls = timed_calls(|| {
+        scope!(step);
+        scope!(id);
+        Step::First.enter().retarget(step);
+    });
+    assert_eq!(calls, ["step.second 3"]);
 }
 
 #[test]
