@@ -1,7 +1,7 @@
 //! The command line.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fmt, fs, panic, thread};
 
@@ -41,7 +41,7 @@ fn main() -> ExitCode {
     let result = match parse_arguments() {
         Err(error) => return fail(Failure::Usage, format_args!("{error}\n\n{USAGE}")),
         Ok(Command::Help) => writeln!(io::stdout(), "{USAGE}").map_err(Error::Output),
-        Ok(Command::Run(path, options)) => match fs::read_to_string(&path) {
+        Ok(Command::Run(path, options)) => match read_source(&path) {
             Ok(source) => run_on_big_stack(&path.to_string_lossy(), &source, options),
             Err(error) => {
                 return fail(
@@ -84,6 +84,14 @@ fn parse_arguments() -> Result<Command, lexopt::Error> {
         }
     }
     Ok(Command::Run(path.ok_or("no file to run")?, options))
+}
+
+fn read_source(path: &Path) -> io::Result<String> {
+    String::from_utf8(fs::read(path)?).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.split(|&byte| byte == b'\n').count();
+        io::Error::other(format!("line {line} is not UTF-8"))
+    })
 }
 
 fn run_on_big_stack(path: &str, source: &str, options: Options) -> Result<(), Error> {

@@ -53,12 +53,14 @@ fn exit_codes_are_the_books() {
         "",
         "Could not open file \"no-such-file.lox\": ",
     );
-    check(
-        &mut vm_on("binary.lox", b"\xff\xfe"),
-        74,
-        "",
-        "Could not open file ",
-    );
+}
+
+#[test]
+fn a_file_that_is_not_utf8_is_refused_with_its_line() {
+    let mut command = vm_on("latin1.lox", b"print 1;\n// caf\xe9\n");
+    let path = command.get_args().next().unwrap();
+    let error = format!("Could not open file {path:?}: line 2 is not UTF-8\n");
+    check(&mut command, 74, "", &error);
 }
 
 #[test]
