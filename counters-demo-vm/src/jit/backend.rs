@@ -1,10 +1,11 @@
 //! From a job to executable memory, on the compiler's thread or the caller's.
 
 use std::error::Error;
+use std::mem;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{self, Receiver, SendError, Sender};
-use std::{mem, thread};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::{self, JoinHandle};
 
 use counters_core::jit::{SourceLine, code_name, register_code};
 use counters_core::prelude::*;
@@ -33,30 +34,35 @@ type Finished = (usize, Option<Code>);
 
 pub struct Backend {
     sync: bool,
-    /// The queue of the compiler's thread, which starts with the first job and ends with us.
-    jobs: Option<Sender<Job>>,
+    /// Starts with the first job, and ends with us.
+    worker: Option<Worker>,
     results: (Sender<Finished>, Receiver<Finished>),
+}
+
+/// The compiler's thread, and its queue.
+struct Worker {
+    jobs: Sender<Job>,
+    thread: JoinHandle<()>,
 }
 
 impl Backend {
     pub fn new(sync: bool) -> Self {
         Self {
             sync,
-            jobs: None,
+            worker: None,
             results: mpsc::channel(),
         }
     }
 
     pub fn submit(&mut self, job: Job) {
         let results = &self.results.0;
-        if self.sync {
-            work([job], results);
-        } else if let Err(SendError(job)) = self
-            .jobs
-            .get_or_insert_with(|| spawn(results.clone()))
-            .send(job)
-        {
-            work([job], results);
+        if !self.sync && self.worker.is_none() {
+            self.worker = spawn(results.clone());
+        }
+        match &self.worker {
+            // If the thread has died, the function stays with the interpreter.
+            Some(worker) => drop(worker.jobs.send(job)),
+            None => work([job], results),
         }
     }
 
@@ -65,13 +71,24 @@ impl Backend {
     }
 }
 
-fn spawn(results: Sender<Finished>) -> Sender<Job> {
-    let (sender, jobs) = mpsc::channel();
-    // If no thread can be had, the queue is closed and `submit` does the work.
-    let _ = thread::Builder::new()
-        .name("jit".into())
-        .spawn(move || work(jobs, &results));
-    sender
+impl Drop for Backend {
+    /// A release build does not wait for code that nothing will run. A debug build does, so that a
+    /// panic on the compiler's thread fails the test that caused it.
+    fn drop(&mut self) {
+        let waits = cfg!(debug_assertions) && !thread::panicking();
+        if let Some(Worker { jobs, thread }) = self.worker.take_if(|_| waits) {
+            drop(jobs);
+            thread.join().expect("the compiler does not panic");
+        }
+    }
+}
+
+/// `None` if no thread can be had.
+fn spawn(results: Sender<Finished>) -> Option<Worker> {
+    let (jobs, queue) = mpsc::channel();
+    let builder = thread::Builder::new().name("jit".into());
+    let thread = builder.spawn(move || work(queue, &results)).ok()?;
+    Some(Worker { jobs, thread })
 }
 
 fn work(jobs: impl IntoIterator<Item = Job>, results: &Sender<Finished>) {

@@ -2,6 +2,7 @@
 //! on another thread.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
@@ -24,6 +25,8 @@ pub struct Job {
     pub index: usize,
     pub path: Arc<str>,
     pub chunk: Arc<Chunk>,
+    /// The instructions to compile.
+    pub part: Range<u32>,
     /// The values of the string literals that the function uses.
     pub strings: FxHashMap<u32, u64>,
     pub globals: FxHashMap<Symbol, Global>,
@@ -82,12 +85,13 @@ pub struct Guess<T> {
 }
 
 impl Job {
-    pub fn new(vm: &Vm<'_>, function: &Function) -> Self {
+    pub fn new(vm: &Vm<'_>, function: &Function, part: Range<u32>) -> Self {
         let tier = &function.tier;
         let mut job = Self {
             index: function.index,
             path: Arc::clone(&vm.path),
             chunk: Arc::clone(&function.chunk),
+            part: part.clone(),
             strings: FxHashMap::default(),
             globals: FxHashMap::default(),
             stack_limit: vm.stack.limit(),
@@ -99,15 +103,13 @@ impl Job {
             failures: tier.failures.borrow().clone(),
             is_optimistic: tier.compilations.get() <= OPTIMISTIC_COMPILATIONS,
         };
-        for op in &function.chunk.code {
-            match *op {
+        for pc in part {
+            match function.chunk.code[pc as usize] {
                 Op::String { index, .. } => {
                     job.strings
                         .insert(index, Value::from(vm.strings[index as usize]).bits());
                 }
-                Op::DefineGlobal { name, .. }
-                | Op::GetGlobal { name, .. }
-                | Op::SetGlobal { name, .. } => {
+                Op::GetGlobal { name, .. } | Op::SetGlobal { name, .. } => {
                     let cell = &vm.globals[name as usize];
                     let global = Global {
                         address: ptr::from_ref(cell).expose_provenance(),
@@ -120,6 +122,12 @@ impl Job {
             }
         }
         job
+    }
+
+    /// Each instruction to compile, with its offset.
+    pub fn instructions(&self) -> impl Iterator<Item = (u32, Op)> {
+        let at = |pc| (pc, self.chunk.code[pc as usize]);
+        self.part.clone().map(at)
     }
 
     pub fn has_failed(&self, pc: u32, exit: Exit) -> bool {

@@ -14,6 +14,7 @@ mod translate;
 
 use std::cell::{Cell, RefCell};
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::sync::Arc;
 
 use counters_core::jit::MethodProfile;
@@ -21,8 +22,7 @@ use counters_core::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::Options;
-use crate::bytecode::Chunk;
-use crate::heap::{Function, Gc};
+use crate::bytecode::{Chunk, Op};
 use crate::limits::{MAX_COMPILATIONS, MAX_JIT_INSTRUCTIONS};
 use crate::vm::{Frame, Vm};
 use backend::{Backend, Code};
@@ -61,6 +61,8 @@ pub struct Tier {
     /// What generated code calls to run the function.
     pub(crate) entry: Cell<Entry>,
     state: Cell<State>,
+    /// Where the part that was last compiled ends, and how often that part was compiled.
+    end: Cell<u32>,
     compilations: Cell<u32>,
     profile: Option<Arc<MethodProfile>>,
     /// The guesses that proved wrong, by bytecode offset.
@@ -88,10 +90,18 @@ impl Tier {
             } else {
                 State::Interpreted
             }),
+            end: Cell::new(0),
             compilations: Cell::new(0),
             profile: may_compile.then(|| Arc::new(profile::for_chunk(chunk))),
             failures: RefCell::default(),
         }
+    }
+
+    fn note_compilation(&self, part: &Range<u32>) {
+        if self.end.replace(part.end) != part.end {
+            self.compilations.set(0);
+        }
+        self.compilations.update(|count| count + 1);
     }
 
     fn give_up(&self) {
@@ -107,11 +117,26 @@ impl Tier {
     }
 }
 
+/// What to compile for a call that is at `pc`. The top level runs only once, so all that is worth
+/// compiling of it is the outermost loop that it is in.
+fn hot_part(chunk: &Chunk, pc: usize) -> Range<u32> {
+    let whole = 0..chunk.code.len() as u32;
+    if chunk.name.is_some() {
+        return whole;
+    }
+    let mut instructions = whole.zip(&chunk.code).skip(pc).rev();
+    let outermost = instructions.find_map(|(end, op)| match *op {
+        Op::Loop { target } if target as usize <= pc => Some(target..end + 1),
+        _ => None,
+    });
+    outermost.expect("only a loop makes the top level hot")
+}
+
 impl<'s> Vm<'s> {
     /// Takes a frame that is at the start of its function or of a loop, and runs it in generated
     /// code if there is any. Returns the frame to interpret next, or `None` if the program ended.
     pub fn tier_up(&mut self, mut frame: Frame<'s>) -> Option<Frame<'s>> {
-        while self.has_code(frame.closure.function) {
+        while self.has_code(&frame) {
             if frame.pc > 0 {
                 JitEvent::LoopEntries.incr();
             }
@@ -122,7 +147,7 @@ impl<'s> Vm<'s> {
             frame = self.callers.pop().expect("an exit leaves its frame on top");
             match exit {
                 Exit::InterpretedCallee | Exit::NativeStack => continue,
-                Exit::Error | Exit::CalleeExited => {}
+                Exit::Error | Exit::CalleeExited | Exit::LoopEnded => {}
                 _ => self.note_failure(&frame, exit),
             }
             break;
@@ -131,8 +156,9 @@ impl<'s> Vm<'s> {
     }
 
     /// Counts one call or iteration, and moves the function a step nearer to having code.
-    fn has_code(&mut self, function: Gc<Function>) -> bool {
-        let state = &function.tier.state;
+    fn has_code(&mut self, frame: &Frame<'s>) -> bool {
+        let function = frame.closure.function;
+        let Tier { state, end, .. } = &function.tier;
         match state.get() {
             State::Compiled(_) | State::Interpreted => {}
             State::Warming(heat) if heat + 1 < self.jit.threshold.get() => {
@@ -143,13 +169,18 @@ impl<'s> Vm<'s> {
             }
             waiting => {
                 if let State::Warming(_) = waiting {
-                    function.tier.compilations.update(|count| count + 1);
-                    let job = Job::new(self, &function);
+                    let part = hot_part(&function.chunk, frame.pc);
+                    function.tier.note_compilation(&part);
+                    let job = Job::new(self, &function, part);
                     self.jit.backend.submit(job);
                 }
                 state.set(State::Compiling(0));
                 self.install_finished_code();
             }
+        }
+        // The top level may have gone on to a later loop.
+        if matches!(state.get(), State::Compiled(_)) && frame.pc >= end.get() as usize {
+            state.set(State::Warming(0));
         }
         matches!(state.get(), State::Compiled(_))
     }

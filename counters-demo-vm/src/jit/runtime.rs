@@ -34,6 +34,9 @@ pub enum Exit {
     /// A callee exited, for one of the other reasons.
     #[counter(skip)]
     CalleeExited,
+    /// A loop of the top level came to its end, and so did its code.
+    #[counter(skip)]
+    LoopEnded,
 }
 
 /// The first argument of generated code.

@@ -125,6 +125,22 @@ fn a_function_that_keeps_exiting_is_given_up() {
 }
 
 #[test]
+fn each_loop_of_a_long_script_is_compiled_alone() {
+    let stats = |loops| {
+        let source = "for (var i = 0; i < 70; i = i + 1) o.x = i;".repeat(loops);
+        stats(
+            &format!("class C {{}} var o = C(); o.x = 0; {source}"),
+            &compiled_after(20),
+        )
+    };
+    let (one, many) = (stats(1), stats(40));
+    check(&many, &[("jit.compiled", 40), ("jit.given_up", 0)]);
+    assert_eq!(many.total("exit"), Some(0));
+    let bytes = |stats: &Snapshot| stats.counter("jit.code_bytes").unwrap();
+    assert!(bytes(&many) < 2 * 40 * bytes(&one), "{many}");
+}
+
+#[test]
 fn two_field_orders_top_the_cache_report() {
     let source =
         include_str!("../../programs/field_order.lox").replace("round < 25000", "round < 2");

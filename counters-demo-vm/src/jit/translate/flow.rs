@@ -8,6 +8,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I32, I64};
 use cranelift_codegen::ir::{self, Block, InstBuilder};
+use cranelift_frontend::Variable;
 
 use super::{Exit, Known, Place, Translator, Typed, runtime};
 use crate::bytecode::{Op, Reg};
@@ -35,8 +36,8 @@ impl Translator<'_> {
     pub(super) fn prologue(&mut self, start: ir::Value) -> Option<Block> {
         self.builder.append_block_param(self.suspend, I32);
         self.builder.append_block_param(self.suspend, I32);
-        for (end, op) in (0..).zip(&self.job.chunk.code) {
-            if let Op::Loop { target } = *op {
+        for (end, op) in self.job.instructions() {
+            if let Op::Loop { target } = op {
                 // Nested loops can share a head.
                 let has_run = self.job.has_looped(end)
                     || self.loops.get(&target).is_some_and(|inner| inner.has_run);
@@ -54,13 +55,13 @@ impl Translator<'_> {
         if let Some(block) = loop_entries {
             self.when(start, |this| this.leave_for(block));
         }
-        let is_call = |op: &Op| {
+        let is_call = |(_, op)| {
             matches!(
                 op,
                 Op::Call { .. } | Op::Invoke { .. } | Op::InvokeSuper { .. }
             )
         };
-        if self.job.chunk.code.iter().any(is_call) {
+        if self.job.instructions().any(is_call) {
             let limit = self.load(
                 self.context,
                 offset_of!(runtime::Context, native_stack_limit),
@@ -72,10 +73,17 @@ impl Translator<'_> {
                     .icmp(IntCC::UnsignedGreaterThan, stack_pointer, limit);
             self.guard(has_room, Exit::NativeStack);
         }
+        if self.job.part.start > 0 {
+            self.exit(Exit::Unprofiled);
+        }
         loop_entries
     }
 
     pub(super) fn epilogue(&mut self, loop_entries: Option<Block>, start: ir::Value) {
+        if self.labels.contains_key(&self.job.part.end) {
+            self.arrive_at(self.job.part.end);
+            self.exit(Exit::LoopEnded);
+        }
         if let Some(block) = loop_entries {
             self.builder.set_cold_block(block);
             self.switch_to(block);
@@ -154,7 +162,8 @@ impl Translator<'_> {
         self.counts.clear();
         self.known.clear();
         for &place in &label.numbers {
-            let value = Typed::Number(self.builder.use_var(self.variables[&place]));
+            let variable = self.variable(place);
+            let value = Typed::Number(self.builder.use_var(variable));
             self.known.insert(
                 place,
                 Known {
@@ -166,11 +175,14 @@ impl Translator<'_> {
         self.move_to(self.pc);
     }
 
+    /// A loop that only the interpreter enters uses its variables before any jump has set them.
+    fn variable(&mut self, place: Place) -> Variable {
+        let declare = || self.builder.declare_var(F64);
+        *self.variables.entry(place).or_insert_with(declare)
+    }
+
     fn carry(&mut self, place: Place, number: ir::Value) {
-        let variable = *self
-            .variables
-            .entry(place)
-            .or_insert_with(|| self.builder.declare_var(F64));
+        let variable = self.variable(place);
         self.builder.def_var(variable, number);
     }
 
@@ -204,7 +216,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn branch(&mut self, src: Reg, when: bool, target: u32) {
-        if let Some(is_taken) = self.job.branch_direction(self.pc) {
+        if target != self.job.part.end
+            && let Some(is_taken) = self.job.branch_direction(self.pc)
+        {
             let is_as_usual = self.truth_is(src, when == is_taken);
             self.guard(is_as_usual, Exit::UntakenBranch);
             if is_taken {

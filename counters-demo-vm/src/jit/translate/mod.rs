@@ -92,9 +92,9 @@ struct Translator<'a> {
 impl Translator<'_> {
     fn function(mut self, start: ir::Value) {
         let loop_entries = self.prologue(start);
-        let chunk = &self.job.chunk;
-        for (pc, (&op, info)) in (0..).zip(chunk.code.iter().zip(&chunk.info)) {
-            self.builder.set_srcloc(SourceLoc::new(info.line));
+        for (pc, op) in self.job.instructions() {
+            let line = self.job.chunk.info[pc as usize].line;
+            self.builder.set_srcloc(SourceLoc::new(line));
             self.arrive_at(pc);
             if self.is_reachable {
                 self.count(JitEvent::Instructions);
@@ -129,8 +129,8 @@ impl Translator<'_> {
                 let value = self.defined_global(name);
                 self.set(dst, value);
             }
-            Op::DefineGlobal { name, src } | Op::SetGlobal { name, src } => {
-                if matches!(op, Op::SetGlobal { .. }) && !self.job.globals[&name].is_defined {
+            Op::SetGlobal { name, src } => {
+                if !self.job.globals[&name].is_defined {
                     self.defined_global(name);
                 }
                 let value = self.get(src);
@@ -190,7 +190,8 @@ impl Translator<'_> {
                 self.builder.ins().return_(&[result]);
                 self.is_reachable = false;
             }
-            Op::CloseUpvalues { .. }
+            Op::DefineGlobal { .. }
+            | Op::CloseUpvalues { .. }
             | Op::GetSuper { .. }
             | Op::Closure { .. }
             | Op::Class { .. }
