@@ -89,7 +89,7 @@ pub struct List {
     /// A snapshot, or a folder of them; - is stdin
     pub file: PathBuf,
     /// Only the entries that recorded nothing
-    #[arg(long, visible_alias = "unused")]
+    #[arg(long, visible_alias = "unused", alias = "zero")]
     pub never_fired: bool,
     /// The format [default: by the output file's extension, else text]
     #[arg(short, long)]
@@ -136,7 +136,7 @@ A budget file:
   max = 10
 
   [[budget]]
-  name = "gc.pause"
+  name = "gc.pause"      # a timer's self time, unless a measure is given
   measure = "p99"        # self, total, calls, count, sum, mean, min, p50, p90, p99, p999, max
   max = "5 ms"
   max_growth = "10%"     # or an amount; needs --baseline"#)]
@@ -182,7 +182,7 @@ pub struct View {
     #[arg(long, value_name = "PATTERN")]
     pub filter: Vec<String>,
     /// At most this many rows in each ranking
-    #[arg(long, value_name = "ROWS")]
+    #[arg(long, alias = "top", value_name = "ROWS")]
     limit: Option<NonZeroUsize>,
     /// Every row, where the default is the top of each ranking
     #[arg(long, conflicts_with = "limit")]

@@ -1,17 +1,20 @@
 //! Choosing rows by name.
 
-use wildmatch::WildMatch;
+use wildmatch::WildMatchPattern;
+
+/// Only `*` is special. A `?` stands for itself, as it does in many languages' names.
+pub(crate) type Pattern = WildMatchPattern<'*', '\0'>;
 
 /// Accepts the names that match any of some patterns, or every name if there are none.
 #[derive(Clone, Debug, Default)]
-pub struct Filter(Vec<WildMatch>);
+pub struct Filter(Vec<Pattern>);
 
 impl Filter {
     /// A pattern with a `*` must match the whole name. Any other may match any part of it.
     pub fn new(patterns: &[String]) -> Self {
         let compile = |pattern: &String| match pattern.contains('*') {
-            true => WildMatch::new(pattern),
-            false => WildMatch::new(&format!("*{pattern}*")),
+            true => Pattern::new(pattern),
+            false => Pattern::new(&format!("*{pattern}*")),
         };
         Self(patterns.iter().map(compile).collect())
     }

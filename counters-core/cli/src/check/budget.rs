@@ -7,6 +7,7 @@ use counters_core::Kind;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, Visitor};
 use toml::Spanned;
+use toml::de::DeTable;
 
 use crate::measure::{Measure, Number};
 
@@ -44,7 +45,6 @@ impl fmt::Display for Key {
 
 pub(super) fn parse(text: &str) -> Result<Vec<Budget>> {
     #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
     struct File {
         #[serde(default)]
         budget: Vec<Spanned<Budget>>,
@@ -52,13 +52,23 @@ pub(super) fn parse(text: &str) -> Result<Vec<Budget>> {
 
     let line_starts: Vec<usize> = text.match_indices('\n').map(|(at, _)| at + 1).collect();
     let line_of = |offset| 1 + line_starts.partition_point(|&start| start <= offset);
-    let file: File = toml::from_str(text).map_err(|error| {
+    let placed = |error: toml::de::Error| {
         let line = line_of(error.span().map_or(0, |span| span.start));
         anyhow!(
             "line {line}: {}",
             error.message().trim().replace('\n', "; ")
         )
-    })?;
+    };
+    let root = DeTable::parse(text).map_err(placed)?;
+    for (key, value) in root.get_ref() {
+        ensure!(
+            key.get_ref() == "budget" && value.get_ref().is_array(),
+            "line {}: expected [[budget]]: each budget is such a table, with lines such as \
+             name = \"cache.miss\" and max = 100",
+            line_of(key.span().start)
+        );
+    }
+    let file = File::deserialize(toml::Deserializer::from(root)).map_err(placed)?;
     ensure!(
         !file.budget.is_empty(),
         "there is no [[budget]] table: see `counters check --help`"
@@ -126,8 +136,11 @@ impl Amount {
         };
         // As a fraction of integers, so that "4.1 ms" is exactly 4,100,000 ns.
         let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
-        let above = [whole, fraction]
-            .concat()
+        // Reports group digits by commas. Any other comma may be meant as a decimal point.
+        if whole.starts_with("0,") || whole.split(',').skip(1).any(|group| group.len() != 3) {
+            return None;
+        }
+        let above = (whole.replace(',', "") + fraction)
             .parse::<i128>()
             .ok()?
             .checked_mul(factor)?;
@@ -170,7 +183,9 @@ impl Visitor<'_> for AmountVisitor {
     type Value = Amount;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a number such as 1500, \"1.5 ms\", \"64 KiB\" or \"5%\"")
+        f.write_str(
+            "a number, or one in quotes with a unit: ns, us, ms, s, B, kB, MB, GB, KiB, MiB, GiB or %",
+        )
     }
 
     fn visit_i64<E: de::Error>(self, value: i64) -> Result<Amount, E> {
@@ -217,7 +232,9 @@ mod tests {
                 "18_446_744_073_709_551_615",
                 Some(Number::Whole(u64::MAX.into())),
             ),
+            ("65,199", Some(Number::Whole(65_199))),
             ("1,5 ms", None),
+            ("0,500 s", None),
             ("5 parsecs", None),
             ("ms", None),
         ] {

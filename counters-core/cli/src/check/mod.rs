@@ -6,6 +6,7 @@ mod subject;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use counters_core::Kind;
 use counters_core::render::units::{counted, decimal, grouped};
 use counters_core::render::{Column, Document, Table};
 
@@ -177,6 +178,14 @@ fn growth(
         )
     } else {
         let limit = fitted(limit, subject)?;
+        ensure!(
+            subject.kind() == Kind::Ratio
+                || subject.measure == Measure::Mean
+                || limit.sign().is_eq()
+                || limit.as_f64().abs() >= 1.0,
+            "max_growth is less than one whole unit: for a share, write \"{}%\"",
+            decimal(limit.as_f64() * 100.0)
+        );
         (grown.minus(limit).sign().is_gt(), limit.show_signed(unit))
     };
     let margin = Uncertainty::between(&old, new).map_or(0.0, |chance| chance.margin);

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use anyhow::{Result, anyhow, bail, ensure};
 use counters_core::snapshot::{KeyStats, Row, Value};
 use counters_core::{Kind, Snapshot};
-use wildmatch::WildMatch;
 
 use super::budget::Budget;
 use crate::Recording;
+use crate::filter::Pattern;
 use crate::measure::{Measure, Reading, Sample, why_unrecorded};
 
 /// A recording, indexed by every name that a budget can use.
@@ -17,6 +17,8 @@ pub(super) struct Names<'a> {
     /// Rows, and thread-specific pairs, by name and by path.
     entries: HashMap<&'a str, Vec<Row<'a>>>,
     groups: HashMap<&'a str, Vec<Row<'a>>>,
+    /// By name, so that those with one prefix lie together.
+    rows: Vec<Row<'a>>,
 }
 
 /// One measure of an entry, of one of its keys, or of a group's total.
@@ -49,8 +51,11 @@ impl<'a> Names<'a> {
         for group in recording.total().groups() {
             groups.entry(group.name).or_default().extend(group.rows);
         }
+        let mut rows = Vec::from_iter(recording.total().rows());
+        rows.sort_by_key(|row| row.name);
         Self {
             recording,
+            rows,
             entries,
             groups,
         }
@@ -68,11 +73,11 @@ impl<'a> Names<'a> {
         if let Some(subject) = self.find(name, budget.kind, budget.measure)? {
             return Ok(vec![subject]);
         }
-        let pattern = WildMatch::new(name);
+        let pattern = Pattern::new(name);
         let matching = self
-            .recording
-            .total()
-            .rows()
+            .rows
+            .iter()
+            .copied()
             .filter(|row| pattern.matches(row.name));
         let subjects = matching
             .filter(|row| suits(row, budget.kind, budget.measure))
@@ -107,12 +112,9 @@ impl<'a> Names<'a> {
         measure: Option<Measure>,
     ) -> Result<Option<Subject<'a>>> {
         let under_prefix = || {
-            let under = |row: &Row<'_>| {
-                row.name
-                    .strip_prefix(name)
-                    .is_some_and(|rest| rest.starts_with('.'))
-            };
-            self.recording.total().rows().filter(under).collect()
+            let prefix = [name, "."].concat();
+            let from = &self.rows[self.rows.partition_point(|row| *row.name < *prefix)..];
+            from[..from.partition_point(|row| row.name.starts_with(&prefix))].to_vec()
         };
         let (mut rows, is_group): (Vec<_>, _) = match self.entries.get(name) {
             Some(rows) => (rows.clone(), false),
@@ -148,9 +150,8 @@ impl<'a> Names<'a> {
         let clip = |name: &str| name.chars().take(200).collect::<String>();
         let wanted = clip(name);
         let shown = self
-            .recording
-            .total()
-            .rows()
+            .rows
+            .iter()
             .map(|row| (row.name, row.meta.name == name));
         let known = shown.chain(self.groups.keys().map(|&group| (group, false)));
         let distance = |known: &str| strsim::osa_distance(&wanted, &clip(known));

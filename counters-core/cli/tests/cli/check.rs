@@ -143,6 +143,7 @@ fn a_budget_that_cannot_be_judged_is_an_error_and_never_a_pass() {
             "max = 1",
             "line 2: nothing is named \"exit.gaurd_type\"; the nearest name is \"exit.guard_type\"",
         ),
+        ("exit.overflo?", "max = 1", "nothing is named"),
         ("exti.*", "max = 1", "nothing is named"),
         (
             "vm.write_sp",
@@ -190,6 +191,20 @@ fn a_budget_that_cannot_be_judged_is_an_error_and_never_a_pass() {
         budget(&folder, name, limits);
         folder.refuses(command, expected);
     }
+    for guess in [
+        "'exit' = 1",
+        "[exit]\nmax = 1",
+        "[budget]\nmax = 1",
+        "[[budgets]]",
+    ] {
+        folder.write("b.toml", guess);
+        folder.refuses(command, "line 1: expected [[budget]]");
+    }
+    budget(&folder, "exit", "max_growth = 0.1");
+    folder.refuses(
+        &format!("{command} --baseline full.json"),
+        "write \"10.0%\"",
+    );
     folder.write("b.toml", "# Nothing yet.");
     folder.refuses(command, "no [[budget]]");
 
@@ -205,4 +220,14 @@ fn a_budget_that_cannot_be_judged_is_an_error_and_never_a_pass() {
         FULL.replace("\"compiled_out\": false", "\"compiled_out\": true"),
     );
     folder.refuses(command, "counters_off");
+}
+
+#[test]
+fn a_prefix_takes_in_only_the_names_under_its_dot() {
+    let folder = Folder::new();
+    let rows = [("a-", 1), ("a.x", 10), ("a.y.z", 20), ("ab", 100)];
+    folder.write("new.json", snapshot(&rows, &[]));
+    budget(&folder, "a", "min = 30; max = 30");
+    let report = folder.stdout("check new.json --budget b.toml");
+    assert_lines(&report, &["a 30 ≥ 30 ok", "a 30 ≤ 30 ok"]);
 }
