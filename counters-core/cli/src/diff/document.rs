@@ -8,31 +8,12 @@ use crate::Limit;
 use crate::measure::{Number, Sample};
 
 pub(super) fn of(diff: &Diff, title: String, limit: Limit) -> Document {
-    let (noise, real): (Vec<_>, Vec<_>) = diff
-        .changes
-        .iter()
-        .partition(|change| change.verdict == Verdict::Noise);
-    let sections = real.chunk_by(|a, b| a.section() == b.section());
-    let mut tables: Vec<Table> = sections
-        .map(|changes| {
-            table(
-                changes[0].section().title(),
-                changes,
-                limit,
-                30,
-                Change::label,
-            )
-        })
-        .collect();
-    let label = |change: &Change| match change.section() {
-        Section::TotalTime | Section::Calls => format!("{} {}", change.label(), change.measure),
-        _ => change.label(),
-    };
-    tables.push(table("Within noise", &noise, limit, 10, label));
+    let tables = diff.ranked().into_iter();
+    let tables = Vec::from_iter(tables.map(|(title, changes)| table(title, &changes, limit)));
 
     let mut notes = diff.notes.clone();
-    if real.is_empty() {
-        let beyond = if noise.is_empty() {
+    if diff.changes.iter().all(|change| change.verdict.is_chance()) {
+        let beyond = if diff.changes.is_empty() {
             ""
         } else {
             " beyond noise"
@@ -55,18 +36,20 @@ pub(super) fn of(diff: &Diff, title: String, limit: Limit) -> Document {
     }
 }
 
-fn table(
-    title: &str,
-    changes: &[&Change],
-    limit: Limit,
-    usual: usize,
-    label: impl Fn(&Change) -> String,
-) -> Table {
+fn table(title: &str, changes: &[&Change], limit: Limit) -> Table {
     let [old, new, delta, relative] = ["old", "new", "change", ""].map(Column::right);
     let mut table = Table::new(title, &[old, new, delta, relative, Column::SUFFIX]);
-    let top = limit.top(changes, usual);
+    // These tables mix the sections.
+    let is_chance = changes.iter().any(|change| change.verdict.is_chance());
+    let top = limit.top(changes, if is_chance { 10 } else { 30 });
     for change in top {
-        table.row(0, &label(change), change.cells());
+        let label = match change.section() {
+            Section::TotalTime | Section::Calls if is_chance => {
+                format!("{} {}", change.label(), change.measure)
+            }
+            _ => change.label(),
+        };
+        table.row(0, &label, change.cells());
     }
     table.remark_on_more(top.len(), changes.len());
     table
@@ -81,14 +64,16 @@ impl Change {
             Verdict::Added => "added".to_owned(),
             Verdict::Removed => "removed".to_owned(),
             Verdict::Unrecorded => "not recorded".to_owned(),
-            Verdict::Changed | Verdict::Noise => match self.relative(delta.as_f64()) {
-                Some(share) => format!(
-                    "{}{}%",
-                    if share > 0.0 { "+" } else { "" },
-                    decimal(share * 100.0)
-                ),
-                None => "from 0".to_owned(),
-            },
+            Verdict::Changed | Verdict::Doubtful | Verdict::Noise => {
+                match self.relative(delta.as_f64()) {
+                    Some(share) => format!(
+                        "{}{}%",
+                        if share > 0.0 { "+" } else { "" },
+                        decimal(share * 100.0)
+                    ),
+                    None => "from 0".to_owned(),
+                }
+            }
         };
         let margin =
             self.margin

@@ -79,6 +79,8 @@ pub(crate) struct Change {
 pub(crate) enum Verdict {
     /// More than chance explains, as far as the data can tell.
     Changed,
+    /// Outside its interval, but so are some by chance where this many values vary.
+    Doubtful,
     /// No more than chance explains.
     Noise,
     /// Only the new side has it.
@@ -87,6 +89,13 @@ pub(crate) enum Verdict {
     Removed,
     /// Both sides declare it, but one was not recording it.
     Unrecorded,
+}
+
+impl Verdict {
+    /// Whether the difference is not believed.
+    pub(crate) fn is_chance(self) -> bool {
+        matches!(self, Self::Doubtful | Self::Noise)
+    }
 }
 
 impl Change {
@@ -209,7 +218,9 @@ impl Diff {
             changes.push(change);
         }
         for at in false_discoveries(p_values) {
-            changes[at].verdict = Verdict::Noise;
+            if changes[at].verdict == Verdict::Changed {
+                changes[at].verdict = Verdict::Doubtful;
+            }
         }
         let size = |change: &Change| change.delta().as_f64().abs();
         changes.sort_by(|a, b| {
@@ -225,6 +236,19 @@ impl Diff {
             unchanged,
             notes,
         }
+    }
+
+    /// The changes under their headings: each section's, and then those that are not believed.
+    pub(crate) fn ranked(&self) -> Vec<(&'static str, Vec<&Change>)> {
+        let real = Vec::from_iter(self.changes.iter().filter(|c| !c.verdict.is_chance()));
+        let sections = real.chunk_by(|a, b| a.section() == b.section());
+        let sections = sections.map(|changes| (changes[0].section().title(), changes.to_vec()));
+        let with = |verdict| Vec::from_iter(self.changes.iter().filter(|c| c.verdict == verdict));
+        let chance = [
+            ("May be noise", with(Verdict::Doubtful)),
+            ("Within noise", with(Verdict::Noise)),
+        ];
+        sections.chain(chance).collect()
     }
 
     /// The comparison as tables.
@@ -252,14 +276,20 @@ fn notes(old: &Recording, new: &Recording, changes: &[Change]) -> Vec<String> {
     let runs = [old, new].map(|side| side.runs().len());
     if runs != [1, 1] {
         notes.push(format!(
-            "Values are means of {} old and {} new runs, and ± is the 95% interval of a change. \
-             What chance explains, given how many values vary, is listed as noise.",
+            "Values are means of {} old and {} new runs, and ± is the 95% interval of a change.",
             runs[0], runs[1]
         ));
     } else if changes.iter().any(|change| change.unit == "ns") {
         notes.push(
             "One run a side cannot tell a change in time from noise: use `counters run -n 10`."
                 .into(),
+        );
+    }
+    if changes.iter().any(|c| c.verdict == Verdict::Doubtful) {
+        notes.push(
+            "What may be noise lies outside its interval, but with this many values varying, some \
+             would by chance. More runs would tell."
+                .to_owned(),
         );
     }
     if changes

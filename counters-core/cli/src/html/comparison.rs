@@ -11,21 +11,17 @@ use crate::measure::{Number, Sample};
 const HEADINGS: &[&str] = &["Name", "Old", "New", "Change", "Relative"];
 
 pub(super) fn page(diff: &Diff, limit: Limit) -> Page {
-    let is_noise = |change: &&Change| change.verdict == Verdict::Noise;
-    let (noise, real): (Vec<_>, Vec<_>) = diff.changes.iter().partition(is_noise);
-    let sections = real
-        .chunk_by(|a, b| a.section() == b.section())
-        .map(|changes| (changes[0].section().title(), changes));
-    let tables = sections
-        .chain([("Within noise", &*noise)])
-        .filter_map(|(title, changes)| Table::new(title, HEADINGS, rows(changes, limit)));
+    let tables = diff.ranked().into_iter();
+    let tables =
+        tables.filter_map(|(title, changes)| Table::new(title, HEADINGS, rows(&changes, limit)));
 
     let count = |verdict| diff.changes.iter().filter(|c| c.verdict == verdict).count();
     let figures = [
         ("Changed", count(Verdict::Changed)),
         ("Added", count(Verdict::Added)),
         ("Removed", count(Verdict::Removed)),
-        ("Within noise", noise.len()),
+        ("May be noise", count(Verdict::Doubtful)),
+        ("Within noise", count(Verdict::Noise)),
         ("Equal", diff.unchanged),
     ];
     let figures = figures.map(|(label, count)| (label, grouped(count as u64).into()));
@@ -58,7 +54,9 @@ fn row(change: &Change) -> Row {
     let relative = match (change.verdict, share) {
         (Verdict::Changed, Some(share)) => Cell::worded(relative, Number::Real(share), "")
             .picturing(Picture::Swing(share.clamp(-1.0, 1.0) as f32)),
-        (Verdict::Noise, Some(share)) => Cell::worded(relative, Number::Real(share), ""),
+        (Verdict::Doubtful | Verdict::Noise, Some(share)) => {
+            Cell::worded(relative, Number::Real(share), "")
+        }
         _ => Cell::words(relative),
     };
     let delta = match change.verdict {
@@ -67,7 +65,7 @@ fn row(change: &Change) -> Row {
     };
     let (old, new) = (side(old, change.old), side(new, change.new));
     let mut row = Row::new(change.label(), [old, new, delta, relative.beside(margin)]);
-    if change.verdict == Verdict::Noise {
+    if change.verdict.is_chance() {
         row.tag = change.section().title().to_lowercase().into();
     }
     row

@@ -95,7 +95,11 @@ fn among_many_noisy_timers_only_the_real_change_is_one() {
         }
     }
     let diff = folder.stdout("diff old new --all");
-    let (changes, noise) = diff.split_once("Within noise").unwrap();
+    let (changes, noise) = diff.split_once("May be noise").unwrap();
+    assert_lines(
+        noise,
+        &["noisy", "Within noise", "noisy", "• What may be noise"],
+    );
     assert_lines(changes, &["real ", "rare 80 10 -70 -87.5% ±29.6%"]);
     assert_eq!(
         (
