@@ -53,7 +53,7 @@ impl Report {
                 return Ok(status.into());
             }
             match outcome.recording {
-                Ok(recording) => snapshots.push(recording.total().clone()),
+                Ok(recording) => snapshots.push(recording.into_total()),
                 Err(error) if status == 0 => return Err(error),
                 Err(error) => eprintln!("{error:#}"),
             }

@@ -83,6 +83,10 @@ impl Recording {
         }
 
         let total = Snapshot::from_json(json)?;
+        // A search is much faster than a second parse.
+        if !json.contains("\"runs\"") {
+            return Ok(total.into());
+        }
         let Runs { runs } = serde_json::from_str(json).context("runs")?;
         let read = |(at, run): (usize, &RawValue)| {
             Snapshot::from_json(run.get()).with_context(|| format!("runs[{at}]"))
@@ -117,6 +121,11 @@ impl Recording {
     /// The sum of all runs.
     pub fn total(&self) -> &Snapshot {
         &self.total
+    }
+
+    /// Gives up all but the sum.
+    pub fn into_total(self) -> Snapshot {
+        self.total
     }
 
     /// Each run. There is at least one.

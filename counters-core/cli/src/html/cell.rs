@@ -133,9 +133,3 @@ impl Times {
         Cell::share((!self.timed.is_zero()).then(|| time.div_duration_f64(self.timed)))
     }
 }
-
-/// The error of a sum: independent errors add in quadrature.
-pub(super) fn error_of_sum(errors: impl IntoIterator<Item = Duration>) -> Option<Duration> {
-    let errors = errors.into_iter().map(|error| error.as_nanos() as f64);
-    Some(Duration::from_nanos(errors.reduce(f64::hypot)? as u64))
-}

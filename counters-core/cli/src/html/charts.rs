@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use counters_core::Snapshot;
+use counters_core::render::total_errors;
 use counters_core::render::units::{self, grouped, percent};
 use counters_core::snapshot::{Frame, Span};
 use serde::Serialize;
 
-use super::cell::error_of_sum;
 use super::page::Text;
 use crate::recording::tracks;
 
@@ -61,8 +61,8 @@ impl Texts {
     }
 }
 
-/// The call tree, unless it took no time.
-pub(super) fn flame(snapshot: &Snapshot) -> Option<Chart> {
+/// The call tree, unless it took no time. Only the whole process knows `discounted_ns`.
+pub(super) fn flame(snapshot: &Snapshot, discounted_ns: u64) -> Option<Chart> {
     let frames = snapshot.tree();
     let roots = frames.iter().filter(|frame| frame.parent.is_none());
     let whole: u128 = roots.map(|frame| frame.total_time.as_nanos()).sum();
@@ -87,25 +87,16 @@ pub(super) fn flame(snapshot: &Snapshot) -> Option<Chart> {
         let is_estimate = total_error.is_some();
         Bar(frame.depth, start, length, is_estimate, name, facts)
     };
-    let bars = frames.iter().zip(total_errors(&frames)).map(bar).collect();
+    let bars = frames
+        .iter()
+        .zip(total_errors(&frames, discounted_ns))
+        .map(bar)
+        .collect();
     Some(Chart {
         labels: ["total", "share", "self", "calls"],
         lanes: vec![Lane { thread: None, bars }],
         texts: texts.into_list(),
     })
-}
-
-/// A frame whose calls were timed has an exact total, whatever was sampled inside it.
-fn total_errors(frames: &[Frame<'_>]) -> Vec<Option<Duration>> {
-    let mut errors: Vec<_> = frames.iter().map(|frame| frame.self_error).collect();
-    for (at, frame) in frames.iter().enumerate().rev() {
-        if frame.calls.is_some() {
-            errors[at] = None;
-        } else if let Some(parent) = frame.parent {
-            errors[parent] = error_of_sum(errors[parent].into_iter().chain(errors[at]));
-        }
-    }
-    errors
 }
 
 fn time(time: Duration, error: Option<Duration>) -> String {

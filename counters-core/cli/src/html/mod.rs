@@ -18,7 +18,6 @@ use html_escape::encode_text;
 use crate::diff::Diff;
 use crate::{Limit, Recording};
 use page::Page;
-pub(crate) use tables::site_name;
 
 const STYLE: &str = include_str!("assets/page.css");
 const SCRIPT: &str = concat!(

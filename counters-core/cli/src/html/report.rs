@@ -14,10 +14,12 @@ pub(super) fn page(recording: &Recording, limit: Limit) -> Page {
     let snapshot = recording.total();
     let threads: Vec<_> = snapshot.threads().collect();
     let groups: Vec<_> = snapshot.groups().collect();
+    let outermost = tables::outermost(&groups);
+    let discounted_ns = snapshot.conditions().discounted_ns;
     let view = |thread: Option<&str>, snapshot: &Snapshot| {
         let tables = [
             tables::timers(snapshot, limit),
-            tables::counters(snapshot, &groups, limit),
+            tables::counters(snapshot, &outermost, limit),
             tables::caches(snapshot, limit),
             distributions::table(snapshot, limit),
             tables::ratios(snapshot, limit),
@@ -25,7 +27,7 @@ pub(super) fn page(recording: &Recording, limit: Limit) -> Page {
         ];
         View {
             thread: thread.map(Text::from),
-            flame: charts::flame(snapshot),
+            flame: charts::flame(snapshot, discounted_ns),
             tables: tables.into_iter().flatten().collect(),
         }
     };
@@ -35,8 +37,8 @@ pub(super) fn page(recording: &Recording, limit: Limit) -> Page {
     whole
         .tables
         .extend(tables::totals(snapshot, &groups, limit));
-    whole.tables.extend(tables::without_data(snapshot, limit));
     whole.tables.extend(tables::threads(&threads, limit));
+    whole.tables.extend(tables::without_data(snapshot, limit));
     let mut views = vec![whole];
     if threads.len() > 1 {
         views.extend(threads.iter().map(|(name, own)| view(Some(name), own)));

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use counters_core::render::units::{counted, grouped, share};
-use counters_core::snapshot::{Group, KeyStats, Keys, MissStats, SiteInfo, SiteStats, Value};
+use counters_core::render::{error_of_sum, site_name};
+use counters_core::snapshot::{Group, KeyStats, Keys, MissStats, SiteStats, Value};
 use counters_core::{Kind, Snapshot, TimerStats};
 
-use super::cell::{Cell, Times, error_of_sum};
+use super::cell::{Cell, Times};
 use super::page::{Row, Rows, Table};
 use crate::Limit;
 use crate::measure::{Number, why_unrecorded};
@@ -81,14 +82,23 @@ fn with_keys(
     row
 }
 
-/// Each counter under the largest group that it is in, and then those in none.
-pub(super) fn counters(snapshot: &Snapshot, groups: &[Group<'_>], limit: Limit) -> Option<Table> {
+/// By name, the largest group that each counter is in.
+pub(super) fn outermost<'a>(groups: &[Group<'a>]) -> HashMap<&'a str, &'a str> {
     let mut groups: Vec<_> = groups.iter().filter(|g| g.kind == Kind::Counter).collect();
     groups.sort_by_key(|group| (group.rows.len(), Reverse(group.name.len())));
     let mut outermost = HashMap::new();
     for group in groups {
         outermost.extend(group.rows.iter().map(|row| (row.name, group.name)));
     }
+    outermost
+}
+
+/// Each counter under its [`outermost`] group, and then those in none.
+pub(super) fn counters(
+    snapshot: &Snapshot,
+    outermost: &HashMap<&str, &str>,
+    limit: Limit,
+) -> Option<Table> {
     let mut entries: Vec<_> = snapshot.counters().filter(|row| row.value > 0).collect();
     entries.sort_by_key(|entry| (&entry.meta.unit, Reverse(entry.value)));
     let mut members = BTreeMap::<_, Vec<_>>::new();
@@ -250,20 +260,4 @@ pub(super) fn without_data(snapshot: &Snapshot, limit: Limit) -> Option<Table> {
     });
     let rows = Rows::top(rows.collect(), limit);
     Table::new("Without data", &["Name", "Kind"], rows)
-}
-
-/// Where a site is, and what it looks up.
-pub(crate) fn site_name(site: &SiteInfo) -> String {
-    let position = site.position.as_ref().map(|at| format!("{at} "));
-    let dot = if site.property.is_empty() { "" } else { " ." };
-    let SiteInfo {
-        function,
-        offset,
-        property,
-        ..
-    } = site;
-    format!(
-        "{}{function}+{offset}{dot}{property}",
-        position.unwrap_or_default()
-    )
 }

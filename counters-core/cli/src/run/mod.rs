@@ -147,13 +147,13 @@ fn collect(folder: &Path, program: &str, exit: ExitStatus) -> Result<Snapshot> {
     );
     ensure!(
         !files.is_empty(),
-        "{program} wrote no snapshot: it must call counters_core::init(), see the variable \
+        "{program} wrote no snapshot: it must call counters_core::init(), inherit the variable \
          COUNTERS_REPORT, and end by returning from main or by process::exit"
     );
     merged(
         files
             .iter()
-            .map(|file| Ok(Recording::load(file)?.total().clone())),
+            .map(|file| Ok(Recording::load(file)?.into_total())),
     )
 }
 

@@ -3,11 +3,11 @@
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
+use counters_core::render::site_name;
 use counters_core::render::units::{error, percent, share};
 use counters_core::snapshot::{KeyStats, Row, Value};
 use counters_core::{Kind, Snapshot, TimerStats};
 
-use crate::html::site_name;
 use crate::measure::Number;
 
 /// How many updates a line's trend goes back.

@@ -69,6 +69,6 @@ impl Watch {
             return Ok(None);
         }
         self.problem = None;
-        Ok(Some(Recording::load(&self.path)?.total().clone()))
+        Ok(Some(Recording::load(&self.path)?.into_total()))
     }
 }

@@ -94,7 +94,7 @@ fn every_kind_is_shown_and_estimates_are_marked() {
         tab.eval("document.querySelector('select').focus()");
         tab.press("ArrowDown");
         assert_eq!(tab.texts("#timers .name"), ["jit.compile"]);
-        assert_eq!(tab.texts("#timeline .status"), ["1"]);
+        assert_eq!(tab.texts("#timeline .status"), ["1 scope"]);
     });
 }
 
@@ -247,13 +247,13 @@ fn a_large_page_keeps_its_document_small_and_reaches_every_row() {
     );
     let snapshot = json!({"version": 1, "counters": [], "timers": timers, "tree": tree});
     check("report", &[snapshot], |tab| {
-        assert_eq!(tab.texts(".status"), ["100,000", "10,000"]);
+        assert_eq!(tab.texts(".status"), ["100,000 paths", "10,000"]);
         tab.click(&heading("timers", 5));
         assert_eq!(tab.texts("#timers .name")[0], "t9999");
         tab.click("#timers .more");
         assert_eq!(tab.texts("#timers .name").len(), 220);
         tab.search("t7777");
-        assert_eq!(tab.texts(".status"), ["10 of 100,000", "1 of 10,000"]);
+        assert_eq!(tab.texts(".status"), ["10 of 100,000 paths", "1 of 10,000"]);
         tab.eval("document.querySelector('.chart').focus()");
         tab.press("n");
         assert_eq!(tab.texts("#flame-graph .name"), ["t7777"]);

@@ -216,3 +216,30 @@ fn the_catalogue_lists_what_was_declared_or_what_never_fired() {
     assert_eq!(unused[0], "counters · 4 of 23 never fired");
     assert_eq!(names, ["exit.overflow", "rss", "unused", "vm.write_sp"]);
 }
+
+#[test]
+fn a_total_in_the_tree_is_an_estimate_if_it_lacks_the_cost_of_scopes() {
+    let folder = Folder::new();
+    for (discounted_ns, mark) in [(100_000, ""), (3_000_000, "~")] {
+        let mut json: Value = serde_json::from_str(FULL).unwrap();
+        json["conditions"]["discounted_ns"] = discounted_ns.into();
+        folder.write("x.json", json.to_string());
+        let parse = format!("phase.parse {mark}20.0 ms");
+        let tree = ["Call tree", "jit.compile 50.0 ms", &parse];
+        assert_lines(&folder.stdout("report x.json"), &tree);
+        let page = folder.stdout("report x.json -f html");
+        assert_eq!(page.contains("\"~20.0 ms ±"), mark == "~");
+    }
+}
+
+#[test]
+fn the_keys_of_a_timer_that_mostly_wraps_others_go_by_total_time() {
+    let folder = Folder::new();
+    let key = |key, own, total| json!({"key": key, "count": 1, "self_ns": own, "total_ns": total});
+    let keys = [key("small", 6, 100), key("large", 4, 900)];
+    let timer = json!({"name": "t", "calls": 2, "self_ns": 10, "total_ns": 1_000, "keys": keys});
+    let json = json!({"version": 1, "counters": [], "timers": [timer]});
+    folder.write("x.json", json.to_string());
+    let report = folder.stdout("report x.json --limit 1");
+    assert_lines(&report, &["[large]", "… top 1 of 2, covering 90.0%"]);
+}

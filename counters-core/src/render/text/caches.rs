@@ -27,10 +27,13 @@ pub(super) fn table(snapshot: &Snapshot, limit: Limit) -> Table {
         table.gap();
         table.row(
             0,
-            &heading(&stats.site),
+            &site_name(&stats.site),
             cells(stats.misses, stats.accesses()),
         );
         list_pairs(&mut table, stats, limit);
+    }
+    if top.len() < ranked.len() {
+        table.gap();
     }
     let cover = share(sum(top.iter().map(|stats| stats.misses)), caches.misses());
     remark_on_rest(&mut table, 0, top.len(), ranked.len(), cover);
@@ -45,8 +48,8 @@ fn cells(misses: u64, accesses: u64) -> Vec<String> {
     .concat()
 }
 
-/// `a.lox:3:9 .x in area`, or with no position `area+12 .x`.
-fn heading(site: &SiteInfo) -> String {
+/// What a cache site is shown as: `a.lox:3:9 .x in area`, or with no position `area+12 .x`.
+pub fn site_name(site: &SiteInfo) -> String {
     let after = |lead: &str, text: &str| match text {
         "" => String::new(),
         _ => [lead, text].concat(),

@@ -8,11 +8,13 @@ mod timers;
 mod tree;
 mod values;
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use super::units::{amount, grouped, joined, percent, share};
 use super::{Document, Table};
 use crate::snapshot::{KeyStats, Keys, Snapshot};
+pub use caches::site_name;
 pub use notes::{notes, title};
 
 /// The text report. It shows the top of each ranking; `{:#}` shows every row that is not zero.
@@ -93,7 +95,8 @@ fn list_keys(
     weight: fn(&KeyStats) -> u64,
     cells: impl Fn(&KeyStats, &str) -> Vec<String>,
 ) {
-    let ranked = keys.ranked();
+    let mut ranked = keys.ranked();
+    ranked.sort_by_key(|stats| Reverse(weight(stats)));
     // Keys lighter than the error are those that happened to come last, not the next heaviest.
     let heavy = ranked.partition_point(|stats| weight(stats) >= keys.error());
     let top = limit.top(&ranked, heavy.clamp(3, 10));
@@ -101,7 +104,8 @@ fn list_keys(
     for stats in top {
         table.row(depth, &format!("[{}]", stats.key), cells(stats, mark));
     }
-    let covered = sum(top.iter().map(|stats| weight(stats)));
+    // The total times of keys overlap if one is entered inside another.
+    let covered = sum(top.iter().map(|stats| weight(stats))).min(total);
     match share(covered, total) {
         Some(cover) if top.len() == ranked.len() && covered < total => {
             table.remark(depth, format!("… these keys cover {}", percent(cover)));

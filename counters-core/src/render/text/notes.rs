@@ -90,7 +90,10 @@ fn on_timing(snapshot: &Snapshot, notes: &mut Vec<String>) {
         // Less than a hundredth of the run would only be noise.
         if conditions.discounted_ns > run / 100 {
             let discounted = time(Duration::from_nanos(conditions.discounted_ns));
-            note += &format!(" Estimates leave {discounted} of it out.");
+            note += &format!(
+                " Times marked ~ leave out {discounted} of that, so they add up to less than a \
+                 measured total around them."
+            );
         }
         notes.push(note);
     }

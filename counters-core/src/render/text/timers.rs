@@ -102,14 +102,15 @@ pub(super) fn flat(snapshot: &Snapshot, limit: Limit) -> Table {
                 let share = share_cells(share(key.self_ns, timed));
                 [time(key.self_ns), share, time(key.total_ns), calls].concat()
             };
-            list_keys(
-                &mut table,
-                (1, limit),
-                keys,
-                (self_ns, "ns"),
-                |key| key.self_ns,
-                cells,
-            );
+            // Self times say little of a timer that mostly wraps others, as one around a compiler's
+            // passes does. But past the cap on keys, only they say which were heavy.
+            let wraps = keys.error() == 0 && stats.self_time < stats.total_time / 10;
+            let (whole, weight): (_, fn(&KeyStats) -> u64) = if wraps {
+                (nanos(stats.total_time), |key| key.total_ns)
+            } else {
+                (self_ns, |key| key.self_ns)
+            };
+            list_keys(&mut table, (1, limit), keys, (whole, "ns"), weight, cells);
         }
     }
     let covered = sum(top.iter().map(|row| nanos(row.value.self_time)));

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::timers::Times;
 use super::{LIST, Limit, remark_on_rest, sum};
 use crate::render::units::{grouped, share, share_cells};
-use crate::render::{Column, Line, Table};
+use crate::render::{Column, Line, Table, total_errors};
 use crate::snapshot::{Frame, Snapshot, nanos};
 
 /// Deeper frames are indented no further, and show their depth as a number.
@@ -42,6 +42,7 @@ pub(super) fn table(snapshot: &Snapshot, limit: Limit) -> Table {
     let times = Times::of(snapshot);
     let roots = frames.iter().filter(|frame| frame.depth == 0);
     let whole = sum(roots.map(|frame| nanos(frame.total_time))).max(nanos(snapshot.timed()));
+    let errors = total_errors(&frames, snapshot.conditions().discounted_ns);
     // Per level above the current frame, whether more siblings follow.
     let mut more = Vec::new();
     for &at in &shown {
@@ -52,7 +53,7 @@ pub(super) fn table(snapshot: &Snapshot, limit: Limit) -> Table {
         table.lines.push(Line::Row {
             indent,
             name,
-            cells: cells(frame, times, whole),
+            cells: cells(frame, errors[at].is_some(), times, whole),
         });
     }
     let covered = sum(shown.iter().map(|&at| nanos(frames[at].self_time)));
@@ -80,10 +81,9 @@ fn guides(more: &[bool]) -> String {
     guides
 }
 
-fn cells(frame: &Frame<'_>, times: Times, whole: u64) -> Vec<String> {
+fn cells(frame: &Frame<'_>, is_estimate: bool, times: Times, whole: u64) -> Vec<String> {
     let total_ns = nanos(frame.total_time);
-    let sampled = frame.calls.is_none() && frame.self_error.is_some();
-    let mut cells = vec![times.cell(if sampled { "~" } else { "" }, total_ns as f64)];
+    let mut cells = vec![times.cell(if is_estimate { "~" } else { "" }, total_ns as f64)];
     cells.extend(share_cells(share(total_ns, whole)));
     cells.extend(times.cells(frame.self_time, frame.self_error));
     cells.extend(

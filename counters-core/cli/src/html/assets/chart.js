@@ -7,7 +7,7 @@ const HINT =
 
 const hues = new Map();
 
-/** A name keeps its hue in every chart. Names that are drawn one after the other differ. */
+/** A name keeps its hue in every chart. Names that come one after the other differ. */
 function hueOf(name) {
   if (!hues.has(name)) hues.set(name, HUES[hues.size % HUES.length]);
   return hues.get(name);
@@ -36,10 +36,15 @@ function tickLabel(ns, step, end) {
  * row in sight, however many there are.
  */
 class Chart extends Section {
-  constructor(title, { labels, lanes, texts }) {
+  constructor(title, noun, { labels, lanes, texts }) {
     super(title);
-    Object.assign(this, { labels, texts, rows: [], extent: 1, selected: null });
-    lanes.forEach((lane) => this.addLane(lane));
+    Object.assign(this, { noun, labels, texts, rows: [], extent: 1, selected: null });
+    const seen = new Map();
+    for (const { thread, bars } of lanes) {
+      const count = seen.set(thread, (seen.get(thread) ?? 0) + 1).get(thread);
+      if (thread !== null) this.rows.push({ heading: thread + (count > 1 ? ` (${count})` : ""), bars: [] });
+      this.addBars(bars);
+    }
     this.hasAxis = lanes[0].thread !== null;
     [this.from, this.to] = [0, this.extent];
 
@@ -57,12 +62,11 @@ class Chart extends Section {
     this.listen();
   }
 
-  addLane({ thread, bars }) {
-    if (thread !== null) this.rows.push({ heading: thread, bars: [] });
+  addBars(bars) {
     const top = this.rows.length;
     for (const [depth, start, length, isEstimate, name, facts] of bars) {
-      const [row, end] = [top + depth, start + length];
-      (this.rows[row] ??= { bars: [] }).bars.push({ row, start, end, isEstimate, name, facts });
+      const [row, end, hue] = [top + depth, start + length, hueOf(this.texts[name])];
+      (this.rows[row] ??= { bars: [] }).bars.push({ row, start, end, isEstimate, name, facts, hue });
       this.extent = Math.max(this.extent, end);
     }
   }
@@ -75,7 +79,8 @@ class Chart extends Section {
     this.hits = hits ? this.rows.flatMap((row) => row.hits) : [];
     this.hits.sort((a, b) => b.end - b.start - (a.end - a.start));
     const all = this.rows.reduce((sum, row) => sum + row.bars.length, 0);
-    this.status.textContent = (hits ? `${grouped(this.hits.length)} of ` : "") + grouped(all);
+    const found = hits ? `${grouped(this.hits.length)} of ` : "";
+    this.status.textContent = `${found}${grouped(all)} ${this.noun}${all === 1 ? "" : "s"}`;
     this.draw();
     return !hits || this.hits.length > 0;
   }
@@ -252,7 +257,7 @@ class Chart extends Section {
       const bar = bars[at];
       const [left, right] = this.place(bar, look);
       const width = Math.max(right - left - 1, 1);
-      pen.fillStyle = `hsl(${hueOf(this.texts[bar.name])} ${look.tone})`;
+      pen.fillStyle = `hsl(${bar.hue} ${look.tone})`;
       pen.fillRect(left, y, width, ROW - 1);
       pen.fillStyle = look.ink;
       for (let x = left; bar.isEstimate && x + 3 < right; x += 6) pen.fillRect(x, y + ROW - 3, 3, 1);

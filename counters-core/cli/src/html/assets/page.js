@@ -5,7 +5,7 @@ const links = el("nav", { ariaLabel: "Sections" });
 const nothing = el("p", { className: "nothing", role: "status" });
 const query = el("input", {
   type: "search",
-  placeholder: "Search names, keys, help ( / )",
+  placeholder: "Search ( / )",
   ariaLabel: "Search",
   oninput: search,
 });
@@ -14,8 +14,8 @@ let sections = [];
 function showView({ thread, flame, tables }) {
   const lanes = page.timeline?.lanes.filter((lane) => thread === null || lane.thread === thread);
   sections = [
-    flame && new Chart("Flame graph", flame),
-    lanes?.length && new Chart("Timeline", { ...page.timeline, lanes }),
+    flame && new Chart("Flame graph", "path", flame),
+    lanes?.length && new Chart("Timeline", "scope", { ...page.timeline, lanes }),
     ...tables.map((table) => new Table(table)),
   ].filter(Boolean);
   main.replaceChildren(nothing, ...sections.map((section) => section.element));

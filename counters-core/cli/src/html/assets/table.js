@@ -12,6 +12,8 @@ const unrounded = (cell) => (cell?.unit ? `${grouped(valueOf(cell))} ${cell.unit
 /** The rows of a list, with each group replaced by its own. */
 const ungrouped = (list) => list.flatMap((row) => (row.group ? row.children.list : row));
 
+const hasBar = (cell) => (cell?.bar ?? cell?.swing) !== undefined;
+
 function picture({ bar, swing, columns }) {
   const box = (className, styles) =>
     el("span", { className }, styles.map((style) => el("i", { style })));
@@ -33,9 +35,13 @@ class Table extends Section {
     this.asides = headings.map((_, at) =>
       rows.list.reduce((most, row) => Math.max(most, row.cells[at]?.aside?.length ?? 0), 0),
     );
-    this.heads = headings.map((heading, column) =>
-      el("th", { scope: "col" }, button("", () => this.sortBy(column), heading), this.aside(column - 1)),
-    );
+    /** Per column, whether it has bars. What has none then stands with the numbers before them. */
+    this.barred = headings.map((_, at) => ungrouped(rows.list).some((row) => hasBar(row.cells[at])));
+    this.heads = headings.map((heading, column) => {
+      const className = this.barred[column - 1] ? "barless" : "";
+      const sorter = button("", () => this.sortBy(column), heading);
+      return el("th", { scope: "col", className }, sorter, this.aside(column - 1));
+    });
     this.element.classList.toggle("half", headings.length < 4 && !rows.list.some((r) => r.children));
     this.body = el("tbody");
     const head = el("thead", {}, el("tr", {}, this.heads));
@@ -135,12 +141,15 @@ class Table extends Section {
     const label = opens ? button("label", toggle) : el("span", { className: "label" });
     if (opens) label.ariaExpanded = String(Boolean(isOpen));
     label.append(name, row.tag ? el("span", { className: "tag" }, row.tag) : "");
-    if (row.help && !isOpen) label.append(el("span", { className: "help" }, row.help));
+    const help = el("span", { className: "help", title: row.help }, row.help);
+    if (row.help && !isOpen) label.append(help);
 
     const cells = this.headings.slice(1).map((_, at) => {
       const cell = row.cells[at] ?? {};
       const text = cell.text && el("span", { className: "text" }, cell.text);
-      return el("td", { title: unrounded(cell) }, text, this.aside(at, cell.aside), picture(cell));
+      const className = this.barred[at] && !hasBar(cell) ? "barless" : "";
+      const properties = { className, title: unrounded(cell) };
+      return el("td", properties, text, this.aside(at, cell.aside), picture(cell));
     });
     const head = el("th", { scope: "row", style: `--depth:${depth}` }, label);
     lines.append(el("tr", { className: row.group ? "group" : "" }, head, cells));
