@@ -6,7 +6,8 @@ use super::{Tally, bucket};
 
 /// A distribution of `u64` values: exact count, sum and extremes, and quantiles within 1%.
 ///
-/// After `since` or `reset`, and in a capture, the extremes too are within 1%.
+/// After `since` or `reset`, and in a capture, the extremes too are within 1%. So is the sum, if
+/// it was read or reset while another thread was recording.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Histogram {
     /// (bucket, count): ascending, and never zero.
@@ -24,8 +25,8 @@ impl Histogram {
         max: 0,
     };
 
-    /// `buckets` are ascending and not zero. Extremes outside the outer buckets, as a reader that
-    /// races with a writer may see them, are moved into those.
+    /// `buckets` are ascending and not zero. A reader that races with a writer may see extremes
+    /// and a sum that those cannot have, which are moved to the nearest that they can.
     pub(crate) fn from_parts(buckets: Vec<(u16, u64)>, sum: u128, min: u64, max: u64) -> Self {
         let (Some(first), Some(last)) = (buckets.first(), buckets.last()) else {
             return Self::EMPTY;
@@ -35,12 +36,23 @@ impl Histogram {
             value.clamp(low, high)
         };
         let (min, max) = (within(min, first.0), within(max, last.0));
-        Self {
+        let mut histogram = Self {
             buckets,
             sum,
             min: min.min(max),
             max: min.max(max),
-        }
+        };
+        let least = histogram.sum_if_all_at(RangeInclusive::start);
+        histogram.sum = sum.clamp(least, histogram.sum_if_all_at(RangeInclusive::end));
+        histogram
+    }
+
+    /// What the sum would be with every value at one edge of its bucket.
+    fn sum_if_all_at(&self, edge: fn(&RangeInclusive<u64>) -> &u64) -> u128 {
+        self.buckets().fold(0, |sum, (values, count)| {
+            let value = *edge(&values).clamp(&self.min, &self.max);
+            sum.saturating_add(u128::from(value) * u128::from(count))
+        })
     }
 
     /// How many values were recorded.

@@ -198,11 +198,26 @@ fn racing_snapshots_never_go_down() {
             before = records;
 
             let values = now.histogram("each.value").unwrap();
-            let in_buckets: u64 = values.buckets().map(|(_, count)| count).sum();
-            assert_eq!(values.count(), in_buckets);
             assert!(values.min() <= values.quantile(0.5) && values.max() < Some(1_500));
         }
         assert_eq!(records_in(&snapshot()), [45_000; 6]);
+    });
+}
+
+#[test]
+fn a_racing_histogram_has_the_sum_of_what_it_counts() {
+    const VALUE: u64 = 1_000_003;
+    alone(|| {
+        let writer = thread::spawn(|| (0..3_000_000).for_each(|_| histogram!("racing", VALUE)));
+        let check = || {
+            let values = snapshot().histogram("racing").unwrap();
+            assert_eq!(values.sum(), u128::from(values.count() * VALUE));
+        };
+        while !writer.is_finished() {
+            check();
+            counters_core::reset();
+        }
+        check();
     });
 }
 
