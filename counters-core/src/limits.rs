@@ -1,52 +1,43 @@
-//! The recorder's limits, and what happens past each.
-//!
-//! They bound memory by what a program declares and how many threads it runs at once, never by
-//! how much it records.
+//! The recorder's limits. The manual's page `docs/limits.md` says what happens past each.
 
-/// Paths in one thread's call tree. Later paths are merged, one node per timer: calls, self times
-/// and totals stay right.
+/// Paths in one thread's call tree.
 pub const TREE_PATHS: usize = 65_536;
 
-/// Timers on one path of the call tree; recursion does not lengthen a path. Longer paths are
-/// merged in the same way.
+/// Timers on one path of the call tree.
 pub const TREE_DEPTH: usize = 4_096;
 
-/// Scopes open at once on one thread. A deeper scope counts its call, and leaves its time to the
-/// scope around it.
+/// Measured scopes open at once on one thread.
 pub const OPEN_SCOPES: usize = 262_144;
 
-/// Thread names that can be read apart. Threads with later names share one entry.
+/// Thread names that can be read apart.
 pub const THREAD_NAMES: usize = 256;
 
-/// Keys that one thread keeps for one counter or timer. Past it the lighter half makes room: the
-/// total stays exact, heavy keys stay listed, and the snapshot gives the largest possible error.
+/// Keys that one thread keeps for one counter or timer.
 pub const KEYS: usize = 1_024;
 
-/// Bytes in a key. A longer key keeps its start and a hash of the whole, so it stays distinct.
+/// Bytes in a key.
 pub const KEY_BYTES: usize = 1_024;
 
-/// Keys of one counter that can be resolved to a [`CounterId`](crate::CounterId). Later keys
-/// share the key `(other keys)`.
+/// Keys of one counter that can be resolved to a [`CounterId`](crate::CounterId).
 pub const RESOLVED_KEYS: usize = 4_096;
 
-/// Counters and timers created at run time. Creating another is an error.
+/// Counters and timers created at run time.
 pub const CREATED: usize = 65_536;
 
-/// Bytes in the name of a counter or timer created at run time. A longer name is an error.
+/// Bytes in the name of a counter or timer created at run time.
 pub const NAME_BYTES: usize = 1_024;
 
-/// Counters and cache sites that generated code can reach by offset. Later ones give no offset;
-/// a counter still gives its address.
+/// Counters and cache sites that generated code can reach by offset.
 pub const OFFSETS: usize = 131_072;
 
-/// Events on one thread's timeline. The oldest are dropped, and counted.
+/// Events on one thread's timeline.
 pub const EVENTS: usize = 32_768;
 
-/// Bytes of labels and attached rows on one thread's timeline. Older events lose theirs.
-pub const TIMELINE_TEXT_BYTES: usize = 1 << 20;
+/// Bytes of labels and attached rows on one thread's timeline.
+pub const TIMELINE_TEXT_BYTES: usize = 1_048_576;
 
-/// Bytes in an event's label. A longer label is cut.
+/// Bytes in an event's label.
 pub const LABEL_BYTES: usize = 256;
 
-/// Rows attached to one event. Later rows are left out.
+/// Rows attached to one event.
 pub const ATTACHED_ROWS: usize = 256;

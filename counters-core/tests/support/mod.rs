@@ -62,7 +62,10 @@ pub fn end_after(seconds: u32) {
 /// The recorder goes past the global allocator, so this asks the C library, if that is glibc.
 #[track_caller]
 pub fn keeps_at_most(bytes: usize, work: impl FnOnce()) {
-    let before = heap_in_use();
+    /// The test harness may still be allocating, on the main thread, when a test has begun.
+    const HARNESS: usize = 4096;
+
+    let before = heap_in_use() + HARNESS;
     work();
     let kept = heap_in_use().saturating_sub(before);
     assert!(kept <= bytes, "{kept} bytes were kept, not {bytes}");

@@ -92,6 +92,13 @@ fn a_bad_value_gets_one_line_and_the_rest_still_applies() {
 }
 
 #[test]
+fn the_manual_shows_a_real_warning() {
+    let output = Folder::new().host("TIMING=fast init").output().unwrap();
+    let shown = format!("```text\n{}```", String::from_utf8_lossy(&output.stderr));
+    assert!(include_str!("../../../docs/controls.md").contains(&shown));
+}
+
+#[test]
 fn an_interval_needs_a_report() {
     let output = Folder::new().host("INTERVAL=1 init").output().unwrap();
     assert_one_warning(&output, 0, &["COUNTERS_INTERVAL", "COUNTERS_REPORT"]);

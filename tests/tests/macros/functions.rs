@@ -128,7 +128,7 @@ fn a_function_may_use_an_existing_entry() {
     #[timed(Phase::Parse)]
     #[counted(Calls::Parse)]
     fn parse() {}
-    #[timed(phase.id())]
+    #[timed(&phase)]
     #[counted(counter.id())]
     fn dynamic(phase: &Phase, counter: &Calls) {}
 
