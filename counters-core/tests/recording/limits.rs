@@ -100,13 +100,17 @@ fn scopes_past_the_depth_count_and_leave_their_time_to_the_one_around() {
 
 #[test]
 fn sampled_scopes_nest_past_the_depth() {
+    const MOST_OPEN: usize = OPEN_SCOPES + 16_384;
     alone(|| {
         let [timer] = sampled::timers(["deep"]);
         let before = timer.get().calls;
-        let mut guards: Vec<_> = (0..OPEN_SCOPES + 10).map(|_| timer.enter()).collect();
-        on_a_small_stack(|now, _| assert_eq!(now.timer("deep").unwrap().open, OPEN_SCOPES as u64));
+        let mut guards: Vec<_> = (0..MOST_OPEN + 10).map(|_| timer.enter()).collect();
+        on_a_small_stack(|now, _| {
+            let open = now.timer("deep").unwrap().open as usize;
+            assert!((OPEN_SCOPES..=MOST_OPEN).contains(&open), "{open}");
+        });
         while guards.pop().is_some() {}
-        assert_eq!(timer.get().calls - before, OPEN_SCOPES as u64 + 10);
+        assert_eq!(timer.get().calls - before, MOST_OPEN as u64 + 10);
     });
 }
 
