@@ -34,8 +34,9 @@ pub fn exposition(snapshot: &Snapshot) -> String {
 /// The snapshot in the OpenMetrics text format.
 pub fn openmetrics(snapshot: &Snapshot) -> String {
     let mut families = rows::families(snapshot, &mut Floors::default());
-    // Unlike the other encoder, this one leaves help text as it is.
-    families.edit_help(|help| help.replace('\\', "\\\\").replace('"', "\\\""));
+    // Unlike the other encoder, this one leaves help text as it is. The format wants a double quote
+    // escaped, and readers of the older one, such as promtool, refuse that escape.
+    families.edit_help(|help| help.replace('\\', "\\\\").replace('"', "'"));
     let mut body = String::new();
     text::encode(&mut body, &families.into_registry()).expect(INFALLIBLE);
     body
@@ -91,7 +92,7 @@ mod tests {
         ];
         assert_eq!(samples(&exposition(&snapshot)), expected);
         assert_eq!(samples(&openmetrics(&snapshot)), expected);
-        assert!(openmetrics(&snapshot).contains(r#"# HELP counters_9 9 é\"\\ \\u{1b}"#));
+        assert!(openmetrics(&snapshot).contains(r#"# HELP counters_9 9 é'\\ \\u{1b}"#));
     }
 
     #[test]
