@@ -47,7 +47,7 @@ impl Report {
         for file in files {
             eprintln!("Running {}", file.display());
             let command = [&[vm.clone().into()], &*self.options, &[file.into()]].concat();
-            let outcome = record(&command, 1);
+            let outcome = record(&command, &[], 1);
             status = outcome.status;
             if NEVER_STARTED.contains(&status) {
                 return Ok(status.into());

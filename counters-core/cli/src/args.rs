@@ -45,7 +45,8 @@ pub enum Command {
 Examples:
   counters run -- ./vm bench.lox
   counters run -n 10 -o old.json -- ./vm bench.lox
-  COUNTERS_TRACE=1 counters run -f trace -o trace.json -- ./vm bench.lox")]
+  COUNTERS_DETAIL=1 counters run -o report.html -- ./vm bench.lox
+  counters run -f trace -o trace.json -- ./vm bench.lox")]
 pub struct Run {
     /// How often to run it. Each run gets the same input, and one that fails ends the series
     #[arg(short = 'n', long, default_value = "1")]

@@ -3,6 +3,7 @@
 mod replay;
 mod signals;
 
+use std::env;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, IsTerminal};
 use std::path::{self, Path};
@@ -18,6 +19,8 @@ use crate::recording::{merged, snapshot_files};
 use crate::{BAD_INPUT, Format, Output, Recording, args};
 use replay::Replay;
 use signals::Relay;
+
+const TRACE: &str = "COUNTERS_TRACE";
 
 /// How a series of runs ended.
 #[derive(Debug)]
@@ -40,7 +43,9 @@ pub(crate) fn command(args: &args::Run) -> Result<u8> {
     };
     let format = Format::choose(args.format, &output, default, &view.filter())?;
 
-    let Outcome { status, recording } = record(&args.command, args.runs.get());
+    let needs_timeline = format == Format::Trace && env::var_os(TRACE).is_none();
+    let variables = Vec::from_iter(needs_timeline.then_some((TRACE, "1")));
+    let Outcome { status, recording } = record(&args.command, &variables, args.runs.get());
     let report = recording.and_then(|mut recording| {
         let narrowed = recording.narrow(&view.filter());
         let written =
@@ -60,16 +65,22 @@ pub(crate) fn command(args: &args::Run) -> Result<u8> {
     ))
 }
 
-/// Runs a program and its arguments `runs` times, or until it fails, with our own input and output.
+/// Runs a program and its arguments `runs` times, or until it fails, with our own input and output,
+/// and with `variables` added to its environment.
 ///
 /// Meanwhile, Ctrl-C and SIGTERM end only the program, so that the runs so far can be reported.
-pub fn record(command: &[OsString], runs: usize) -> Outcome {
+pub fn record(command: &[OsString], variables: &[(&str, &str)], runs: usize) -> Outcome {
     let mut status = 0;
-    let recording = series(command, runs, &mut status);
+    let recording = series(command, variables, runs, &mut status);
     Outcome { status, recording }
 }
 
-fn series(command: &[OsString], runs: usize, status: &mut u8) -> Result<Recording> {
+fn series(
+    command: &[OsString],
+    variables: &[(&str, &str)],
+    runs: usize,
+    status: &mut u8,
+) -> Result<Recording> {
     let (program, arguments) = command
         .split_first()
         .context("there is no program to run")?;
@@ -87,6 +98,7 @@ fn series(command: &[OsString], runs: usize, status: &mut u8) -> Result<Recordin
         let report = path::absolute(folder.path())?.join("%p.json");
         let mut command = Command::new(program);
         command.args(arguments).env("COUNTERS_REPORT", report);
+        command.envs(variables.iter().copied());
         if replay.is_some() {
             command.stdin(Stdio::piped());
         }

@@ -112,3 +112,12 @@ fn numbers_that_cannot_be_saved_are_still_shown() {
         &["n 1", "counters: cannot write no/folder.json"],
     );
 }
+
+#[test]
+fn asking_for_a_trace_turns_the_timeline_on() {
+    let folder = with_program(r#"echo "[$COUNTERS_TRACE]"; sh record.sh"#);
+    for (format, seen) in [("trace", "[1]\n"), ("text", "[]\n")] {
+        let mut command = folder.command(&format!("run -f {format} -- sh program.sh"));
+        assert_eq!(Ran::of(command.env_remove("COUNTERS_TRACE")).stdout, seen);
+    }
+}
