@@ -58,10 +58,6 @@ pub mod limits;
     reason = "what is undocumented is only for generated code"
 )]
 mod link;
-#[allow(
-    missing_docs,
-    reason = "what is undocumented is only for generated code"
-)]
 mod macros;
 mod memory;
 #[cfg(all(test, loom))]
@@ -104,6 +100,9 @@ const ON: bool = !cfg!(counters_off);
 /// What generated code calls. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
+    pub use counters_macros::{enums, site};
+
+    pub use crate::__register as register;
     pub use crate::Kind;
     pub use crate::control::tracing;
     pub use crate::declare::*;
@@ -111,5 +110,5 @@ pub mod __private {
         Timed, count, count_keyed, enter, enter_keyed, enter_timer, enter_timer_keyed, record,
         set_gauge, timed_future, timed_future_as, timer_id,
     };
-    pub use crate::macros::support::*;
+    pub use crate::link::section as collector;
 }

@@ -11,7 +11,10 @@ mod data;
 mod histogram;
 mod json;
 mod keys;
+mod meta;
+mod names;
 mod read;
+mod row;
 mod sparse;
 #[cfg(test)]
 mod tests;
@@ -22,12 +25,12 @@ mod tree;
 use std::sync::Arc;
 
 pub use caches::*;
-pub use catalog::{Kind, Location, Meta, Operands, Role};
 pub use conditions::{Clock, Conditions, Process, Timing};
 pub use histogram::Histogram;
 pub use json::JsonError;
 pub use keys::{KeyStats, Keys};
-pub use read::{Group, Row, Value};
+pub use meta::{Kind, Location, Meta, Operands, Role};
+pub use row::{Group, Row, Value};
 pub use timeline::Span;
 pub use timer::{Estimate, TimerStats};
 pub use tree::Frame;
