@@ -58,14 +58,17 @@ impl Cause {
         probe(key).ok().or_else(|| list(key))
     }
 
-    /// Never zero, because `object` is not.
+    /// Both layouts in one word. Never zero, because `object` is not.
+    #[inline]
+    pub fn layouts(self) -> u32 {
+        u32::from(self.cached.map_or(0, Name::get)) << 16 | u32::from(self.object.get())
+    }
+
     #[inline]
     fn key(self) -> u64 {
-        let bits = |name: Option<Name>| u64::from(name.map_or(0, Name::get));
         u64::from(self.site) << (32 + PROPERTY_BITS)
-            | bits(self.property) << 32
-            | bits(self.cached) << 16
-            | bits(Some(self.object))
+            | u64::from(self.property.map_or(0, Name::get)) << 32
+            | u64::from(self.layouts())
     }
 
     fn from_key(key: u64) -> Option<Self> {

@@ -24,7 +24,9 @@ impl CacheCounts {
         if !crate::ON || !IN_USE.load(Relaxed) {
             return Self::default();
         }
-        let sites = [Cell::SPARE].into_iter().chain(SITES.values());
+        let described = SITES.values().into_iter();
+        let described = described.map(|(hits, misses)| [hits, misses.unlisted]);
+        let sites = [Cell::SPARE].into_iter().chain(described);
         let causes = causes::all().into_iter();
         Self {
             sites: sites.map(|cells| cells.map(&read)).collect(),

@@ -3,6 +3,7 @@
 mod causes;
 mod counts;
 mod interner;
+mod misses;
 
 use std::num::NonZeroU16;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -10,8 +11,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use causes::Cause;
 pub(crate) use counts::CacheCounts;
 use interner::Interner;
+use misses::Misses;
 
 use crate::jit::Offset;
+use crate::memory::leak;
 use crate::snapshot::{LayoutInfo, SiteInfo};
 use crate::store::Cell;
 
@@ -23,10 +26,11 @@ const OTHER_PROPERTY: Name = Name::new((1 << causes::PROPERTY_BITS) - 1).unwrap(
 const OTHER_SITE: Site = Site {
     index: (1 << causes::SITE_BITS) - 1,
     hits: Cell::SPARE[0],
-    unlisted: Cell::SPARE[1],
+    misses: &OTHER_MISSES,
 };
+static OTHER_MISSES: Misses = Misses::new(Cell::SPARE[1]);
 
-static SITES: Interner<SiteInfo, [Cell; 2]> = Interner::new(OTHER_SITE.index as usize);
+static SITES: Interner<SiteInfo, (Cell, &Misses)> = Interner::new(OTHER_SITE.index as usize);
 static LAYOUTS: Interner<LayoutInfo, ()> = Interner::new(OTHER_LAYOUT.get() as usize - 1);
 static PROPERTIES: Interner<str, ()> = Interner::new(OTHER_PROPERTY.get() as usize - 1);
 
@@ -54,12 +58,12 @@ fn footprint(text: &mut String) -> usize {
     size_of::<String>() + text.len().next_multiple_of(32)
 }
 
-/// A site's misses are those of its causes plus `unlisted`, so a miss is one add, like a hit.
+/// A site's misses are those of its causes plus the unlisted ones, so a miss is one add, like a hit.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Site {
     index: u32,
     hits: Cell,
-    unlisted: Cell,
+    misses: &'static Misses,
 }
 
 impl Site {
@@ -70,12 +74,12 @@ impl Site {
             .into_iter()
             .chain([&mut info.function, &mut info.property]);
         let bytes = texts.map(footprint).sum();
-        let cells = || Some([Cell::allocate()?, Cell::allocate()?]);
+        let cells = || Some((Cell::allocate()?, leak(Misses::new(Cell::allocate()?))));
         let interned = SITES.intern(info.into(), bytes, cells);
-        interned.map_or(OTHER_SITE, |(index, [hits, unlisted])| Self {
+        interned.map_or(OTHER_SITE, |(index, (hits, misses))| Self {
             index,
             hits,
-            unlisted,
+            misses,
         })
     }
 
@@ -92,7 +96,7 @@ impl Site {
             object,
             cached,
         };
-        cause.cell().unwrap_or(self.unlisted).add(1);
+        self.misses.cell(cause).add(1);
     }
 
     pub fn hits_offset(self) -> Option<Offset> {
