@@ -183,6 +183,27 @@ fn a_megamorphic_site_keeps_its_total_past_its_share_of_pairs() {
     assert!(section(&stats).last().unwrap().starts_with("… 90 more"));
 }
 
+#[test]
+fn each_of_a_sites_many_pairs_has_its_own_count() {
+    let layouts: Vec<_> = (0..6).map(|n| layout(&format!("p{n}"))).collect();
+    let ((), stats) = capture(|| {
+        let site = site("many pairs", 1);
+        for pair in 0..36 {
+            (0..=pair).for_each(|_| site.miss(layouts[pair / 6], Some(layouts[pair % 6])));
+        }
+    });
+    let pairs = stats.caches().sites()[0].pairs.iter().rev();
+    let found = pairs.map(|pair| {
+        let cached = pair.cached.as_ref().unwrap();
+        format!(
+            "{} {} {}",
+            pair.object.fields[0], cached.fields[0], pair.count
+        )
+    });
+    let expected = (0..36).map(|pair| format!("p{} p{} {}", pair / 6, pair % 6, pair + 1));
+    assert_eq!(Vec::from_iter(found), Vec::from_iter(expected));
+}
+
 struct Watched;
 
 thread_local!(static ALLOCATIONS: Cell<u32> = const { Cell::new(0) });
