@@ -10,7 +10,7 @@ use cranelift_codegen::ir::types::{F64, I32, I64};
 use cranelift_codegen::ir::{self, Block, InstBuilder};
 use cranelift_frontend::Variable;
 
-use super::{Exit, Known, Place, Translator, Typed, runtime};
+use super::{Counts, Edge, Exit, Known, Place, Translator, Typed, runtime};
 use crate::bytecode::{Op, Reg};
 
 /// More numbers than this would not stay in machine registers anyway.
@@ -120,9 +120,10 @@ impl Translator<'_> {
             self.jump(pc);
         }
         self.move_to(pc);
-        if let Some(label) = self.labels.remove(&pc) {
+        if let Some((label, edges)) = self.labels.remove(&pc) {
+            let counts = self.join(&edges, label.block);
             self.builder.seal_block(label.block);
-            self.start(&label);
+            self.start(&label, counts);
         }
         if let Some(found) = self.loops.get(&pc)
             && (self.is_reachable || found.has_run)
@@ -143,7 +144,7 @@ impl Translator<'_> {
             if self.is_reachable {
                 self.enter_loop(pc);
             }
-            self.start(&head);
+            self.start(&head, Counts::new());
         }
     }
 
@@ -156,10 +157,10 @@ impl Translator<'_> {
         self.job.chunk.info[pc as usize].live
     }
 
-    fn start(&mut self, label: &Label) {
+    fn start(&mut self, label: &Label, counts: Counts) {
         self.builder.switch_to_block(label.block);
         self.is_reachable = true;
-        self.counts.clear();
+        self.counts = counts;
         self.known.clear();
         for &place in &label.numbers {
             let variable = self.variable(place);
@@ -186,7 +187,7 @@ impl Translator<'_> {
         self.builder.def_var(variable, number);
     }
 
-    /// Prepares to jump forward to `target`, and returns its block.
+    /// Prepares to jump forward to `target`, and returns the block that leads there.
     fn edge_to(&mut self, target: u32) -> Block {
         self.save_all();
         let mut numbers = BTreeSet::new();
@@ -196,22 +197,20 @@ impl Translator<'_> {
                 numbers.insert(place);
             }
         }
-        let label = self
-            .labels
-            .entry(target)
-            .and_modify(|label| label.numbers.retain(|place| numbers.contains(place)));
-        label
-            .or_insert_with(|| Label {
-                block: self.builder.create_block(),
-                numbers,
-            })
-            .block
+        let (label, edges) = self.labels.entry(target).or_insert_with(|| {
+            let (block, numbers) = (self.builder.create_block(), numbers.clone());
+            (Label { block, numbers }, Vec::new())
+        });
+        label.numbers.retain(|place| numbers.contains(place));
+        let (block, counts) = (self.builder.create_block(), self.counts.clone());
+        edges.push(Edge { block, counts });
+        block
     }
 
     pub(super) fn jump(&mut self, target: u32) {
         self.move_to(target);
         let block = self.edge_to(target);
-        self.leave_for(block);
+        self.builder.ins().jump(block, &[]);
         self.is_reachable = false;
     }
 
@@ -227,8 +226,9 @@ impl Translator<'_> {
         } else {
             let is_taken = self.truth_is(src, when);
             self.forget_from(self.live_at(target).max(self.live_at(self.pc + 1)));
-            let block = self.edge_to(target);
-            self.when(is_taken, |this| this.leave_for(block));
+            let (taken, next) = (self.edge_to(target), self.builder.create_block());
+            self.builder.ins().brif(is_taken, taken, &[], next, &[]);
+            self.switch_to(next);
         }
     }
 
@@ -327,7 +327,7 @@ impl Translator<'_> {
         self.switch_to(next);
     }
 
-    fn leave_for(&mut self, target: Block) {
+    pub(super) fn leave_for(&mut self, target: Block) {
         self.add_counts();
         self.builder.ins().jump(target, &[]);
     }

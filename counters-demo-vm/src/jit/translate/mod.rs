@@ -23,6 +23,7 @@ use super::{Exit, Job, runtime};
 use crate::bytecode::{Binary, Op, Reg, Symbol};
 use crate::heap::{Closure, Gc, Tag, Upvalue, Value};
 use crate::stats::Variables;
+use counts::{Counts, Edge};
 use flow::{Label, Loop};
 use values::{Known, Place, Typed};
 
@@ -50,7 +51,7 @@ pub fn translate(job: &Job, convention: CallConv) -> ir::Function {
         pc: 0,
         is_reachable: true,
         known: BTreeMap::new(),
-        counts: BTreeMap::new(),
+        counts: Counts::new(),
         variables: FxHashMap::default(),
         labels: FxHashMap::default(),
         loops: BTreeMap::new(),
@@ -81,11 +82,11 @@ struct Translator<'a> {
     pc: u32,
     is_reachable: bool,
     known: BTreeMap<Place, Known>,
-    /// What the current path has yet to add, by counter offset.
-    counts: BTreeMap<i32, i64>,
+    counts: Counts,
     /// Carry numbers across jumps.
     variables: FxHashMap<Place, Variable>,
-    labels: FxHashMap<u32, Label>,
+    /// The targets of the forward jumps so far.
+    labels: FxHashMap<u32, (Label, Vec<Edge>)>,
     loops: BTreeMap<u32, Loop>,
 }
 
