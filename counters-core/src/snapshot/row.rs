@@ -78,7 +78,7 @@ pub struct Group<'a> {
     pub name: &'a str,
     /// The kind of its rows.
     pub kind: Kind,
-    /// Its total, as [`Snapshot::total`] gives it.
+    /// Its total, as [`Snapshot::total`](super::Snapshot::total) gives it.
     pub total: Option<u64>,
     /// Its rows, by name.
     pub rows: Vec<Row<'a>>,
