@@ -9,6 +9,9 @@ pub const TREE_DEPTH: usize = 4_096;
 /// Measured scopes open at once on one thread.
 pub const OPEN_SCOPES: usize = 262_144;
 
+/// Sampled scopes open on top of those.
+pub const SAMPLED_SCOPES: usize = 16_384;
+
 /// Thread names that can be read apart.
 pub const THREAD_NAMES: usize = 256;
 

@@ -1,7 +1,7 @@
 //! The call tree. It is a flat list, parents first, so that nothing here recurses.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::iter;
 use std::time::Duration;
 
 use super::timer::{error_of_change, error_of_sum};
@@ -226,28 +226,60 @@ fn totals(nodes: &[Node]) -> Vec<u64> {
 
 /// The tree depth first, with siblings by total time and then by name.
 pub(super) fn ranked(tree: &[Node], catalog: &Catalog) -> Vec<Node> {
-    let nodes = Paths::new(tree).nodes;
-    let totals = totals(&nodes);
-    let mut by_parent: Vec<_> = (nodes.iter().zip(totals).enumerate())
-        .map(|(at, (node, total))| ((node.parent, Reverse(total)), at))
-        .collect();
-    let name = |at: usize| nodes[at].name(catalog);
-    by_parent.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| name(a.1).cmp(name(b.1))));
-    // The children of no node come first, and then those of each node in turn.
-    let slot = |parent: Option<u32>| parent.map_or(0, |parent| parent as usize + 1);
-    let mut families = vec![&by_parent[..0]; nodes.len() + 1];
-    for family in by_parent.chunk_by(|a, b| a.0.0 == b.0.0) {
-        families[slot(family[0].0.0)] = family;
+    let (totals, mut families) = (totals(tree), Families::of(tree));
+    let name = |at: usize| tree[at].name(catalog);
+    for parent in iter::once(None).chain((0..tree.len()).map(Some)) {
+        let family = families.children(parent);
+        family.sort_unstable_by_key(|&at| tree[at].timer);
+        // Only a file lists a path twice, and hashing every path of a large tree is slow.
+        if (family.windows(2)).any(|two| tree[two[0]].timer == tree[two[1]].timer) {
+            return ranked(&Paths::new(tree).nodes, catalog);
+        }
+        family.sort_by(|&a, &b| totals[b].cmp(&totals[a]).then_with(|| name(a).cmp(name(b))));
     }
-    let children = |slot: usize| families[slot].iter().rev().map(|child| child.1);
 
-    let mut order = Vec::with_capacity(nodes.len());
-    let mut pending = Vec::from_iter(children(0));
+    let mut order = Vec::with_capacity(tree.len());
+    let mut pending = Vec::from_iter(families.children(None).iter().rev().copied());
     while let Some(at) = pending.pop() {
         order.push(at);
-        pending.extend(children(at + 1));
+        pending.extend(families.children(Some(at)).iter().rev());
     }
-    select(&nodes, &order)
+    select(tree, &order)
+}
+
+/// A tree's positions, grouped by parent with a counting sort.
+struct Families {
+    members: Vec<usize>,
+    /// Where each family starts: that of the top level, and then each node's.
+    starts: Vec<usize>,
+}
+
+impl Families {
+    fn of(tree: &[Node]) -> Self {
+        let mut starts = vec![0; tree.len() + 2];
+        for node in tree {
+            starts[Self::slot(node.parent())] += 1;
+        }
+        for slot in 1..starts.len() {
+            starts[slot] += starts[slot - 1];
+        }
+        let mut members = vec![0; tree.len()];
+        for (at, node) in tree.iter().enumerate() {
+            let start = &mut starts[Self::slot(node.parent())];
+            *start -= 1;
+            members[*start] = at;
+        }
+        Self { members, starts }
+    }
+
+    fn slot(parent: Option<usize>) -> usize {
+        parent.map_or(0, |parent| parent + 1)
+    }
+
+    fn children(&mut self, parent: Option<usize>) -> &mut [usize] {
+        let slot = Self::slot(parent);
+        &mut self.members[self.starts[slot]..self.starts[slot + 1]]
+    }
 }
 
 /// The nodes at `order`, which lists each one's parent before it.

@@ -6,14 +6,12 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use super::recorder;
 use super::tree::{Node, Timer};
 use crate::declare::{Flags, Site};
+use crate::limits::SAMPLED_SCOPES;
 use crate::memory::{AtomicRef, Growable, Word};
 use crate::store::{self, LOCAL};
 
 /// Stands in while a thread has no store. It has no gates, so nothing writes to it.
 pub(crate) static NO_STACK: Stack = Stack::new();
-
-/// A sample walks the sampled scopes, so past this many they are made measured.
-const MOST_SAMPLED: usize = 1 << 14;
 
 /// Names one open scope: a generation, and in the low bits a height among the sampled scopes.
 ///
@@ -139,7 +137,7 @@ impl Stack {
     /// Enters a sampled scope, whether the inline path is open or not.
     pub(super) fn push(&self, timer: usize) -> Option<Entry> {
         let height = self.top().height();
-        if height == self.marks().len() && height < MOST_SAMPLED {
+        if height == self.marks().len() && height < SAMPLED_SCOPES {
             self.marks.reach(height);
             let sampled = self.gates.items().iter().filter(|gate| gate.is_sampled());
             sampled.for_each(|gate| gate.set_sampled(true));

@@ -100,7 +100,7 @@ fn scopes_past_the_depth_count_and_leave_their_time_to_the_one_around() {
 
 #[test]
 fn sampled_scopes_nest_past_the_depth() {
-    const MOST_OPEN: usize = OPEN_SCOPES + 16_384;
+    const MOST_OPEN: usize = OPEN_SCOPES + SAMPLED_SCOPES;
     alone(|| {
         let [timer] = sampled::timers(["deep"]);
         let before = timer.get().calls;

@@ -231,3 +231,19 @@ fn a_prefix_takes_in_only_the_names_under_its_dot() {
     let report = folder.stdout("check new.json --budget b.toml");
     assert_lines(&report, &["a 30 ≥ 30 ok", "a 30 ≤ 30 ok"]);
 }
+
+#[test]
+fn the_manuals_budget_is_judged() {
+    let page = include_str!("../../../../docs/cli.md");
+    let (_, rest) = page.split_once("```toml").unwrap();
+    let folder = Folder::new();
+    folder.write("b.toml", rest.split_once("```").unwrap().0);
+    folder.write(
+        "vm.json",
+        FULL.replace("exit.guard_share", "cache.hit_rate"),
+    );
+
+    let ran = folder.run("check vm.json --budget b.toml --baseline vm.json");
+    assert_eq!(ran.status, 1, "{ran:?}");
+    assert_eq!(ran.stdout.matches("FAILED").count(), 3, "{ran:?}");
+}
