@@ -11,11 +11,11 @@ const SHORTEST: u64 = 250 * MICROSECOND;
 const LONGEST: u64 = 8 * MILLISECOND;
 
 /// The sampler may use one part in this many of a core.
-const SHARE: u64 = 135;
+const SHARE: u64 = 140;
 
 /// The periods that a debt is paid off over. It is also the head start, in wake-ups, that gives a
 /// short run enough samples.
-const SMOOTHING: u64 = 32;
+const SMOOTHING: u64 = 24;
 
 /// What a wake-up is taken to cost where a thread cannot read its CPU time.
 const ASSUMED_COST: u64 = 16 * MICROSECOND;

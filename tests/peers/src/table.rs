@@ -61,9 +61,11 @@ impl Measured {
         self.scores().into_iter().find(|score| score.class == class)
     }
 
-    /// How many times as much the best of a class costs as we do.
+    /// How many times as much the best of a class costs as we do, unless ours is lost in the noise
+    /// of the baseline.
     pub fn lead_over(&self, class: Class) -> Option<f64> {
         Some(self.best(class)?.value / self.best(Class::Ours)?.value)
+            .filter(|lead| lead.is_finite())
     }
 
     /// `None` if an entry that the target needs was filtered out, or if any entry failed.

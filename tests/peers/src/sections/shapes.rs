@@ -67,7 +67,7 @@ fn rows() -> Vec<Row> {
 fn empty_row(name: &str) -> Row {
     Row::new(name, Unit::Nanoseconds)
         .target(Target::Beat(8.0))
-        .rounds(5)
+        .rounds(9)
 }
 
 fn row(name: &str, work: impl Workload) -> Row {
