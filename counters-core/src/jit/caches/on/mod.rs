@@ -23,7 +23,7 @@ pub(super) type Name = NonZeroU16;
 
 const OTHER_LAYOUT: Name = Name::MAX;
 const OTHER_PROPERTY: Name = Name::new((1 << causes::PROPERTY_BITS) - 1).unwrap();
-const OTHER_SITE: Site = Site {
+static OTHER_SITE: Site = Site {
     index: (1 << causes::SITE_BITS) - 1,
     hits: Cell::SPARE[0],
     misses: &OTHER_MISSES,
