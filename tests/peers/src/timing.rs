@@ -160,9 +160,3 @@ pub fn each_here(mut operation: impl FnMut(usize)) -> Run {
 pub fn each(threads: usize, operation: impl Fn(usize) + Sync + Copy) -> Run {
     on_threads(threads, || each_here(operation))
 }
-
-/// The middle one of `items`, which must not be empty.
-pub fn median<T>(mut items: Vec<T>, value: impl Fn(&T) -> f64) -> T {
-    items.sort_by(|a, b| value(a).total_cmp(&value(b)));
-    items.swap_remove(items.len() / 2)
-}

@@ -14,7 +14,7 @@ use counters_core::{CounterId, TimerId, Timing, snapshot};
 
 use crate::host::{proc_field, resident_bytes};
 use crate::plan::{Class, Row, Section, Summary, Target, Unit};
-use crate::timing::{BATCH, Run, median, repeat, time, time_for};
+use crate::timing::{BATCH, Run, repeat, time, time_for};
 
 pub const SECTION: Section = Section {
     name: "fixed",
@@ -135,9 +135,10 @@ fn first_use(first: fn(), total: fn() -> u64) -> Result<f64> {
         first();
         park(start.elapsed().as_nanos() as f64);
     };
-    let times = parked(THREADS, work, Ok)?;
+    let mut times = parked(THREADS, work, Ok)?;
     once_each(THREADS, total())?;
-    Ok(median(times, |&time| time))
+    times.sort_by(f64::total_cmp);
+    Ok(times[times.len() / 2])
 }
 
 fn memory_per_thread(first: fn(), total: Option<fn() -> u64>) -> Result<f64> {
